@@ -1,0 +1,54 @@
+"""Timing and printing for every benchmark. A benchmark module offers `run()`, which yields `Figure`s."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from mirlink._resources import limit_threads, thread_count
+
+THREADS = sorted({1, min(2, thread_count())})
+
+
+class Figure(NamedTuple):
+    """Our seconds by thread count, beside a baseline's seconds at its best setting."""
+
+    job: str
+    seconds: dict[int, float]
+    baseline: str = ""
+    baseline_seconds: float | None = None
+    note: str = ""
+
+
+def data_folder() -> Path:
+    if "MIRLINK_TEST_DATA" not in os.environ:
+        raise SystemExit("Set MIRLINK_TEST_DATA to the folder of real data (docs/performance.md).")
+    return Path(os.environ["MIRLINK_TEST_DATA"]).resolve()
+
+
+def seconds(job: Callable[[], object], repeats: int = 5) -> float:
+    """The median wall time of `job`, after one warm-up if it is repeated."""
+    times = []
+    for _ in range(repeats + (repeats > 1)):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[-repeats:])
+
+
+def by_threads(job: Callable[[], object], repeats: int = 5, threads: list[int] = THREADS) -> dict[int, float]:
+    """`seconds` with mirlink's default `n_jobs`, BLAS and OpenMP all held to each thread count."""
+    times = {}
+    for count in threads:
+        with limit_threads(count), threadpool_limits(count):
+            times[count] = seconds(job, repeats)
+    return times
+
+
+def at_best(job: Callable[[], object], repeats: int = 5) -> float:
+    """A baseline's time at its best thread count."""
+    return min(by_threads(job, repeats).values())

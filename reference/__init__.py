@@ -1,0 +1,1 @@
+"""Slow, readable NumPy twins of the kernels: the tests' oracles and the benchmarks' baselines."""

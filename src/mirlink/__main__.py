@@ -1,0 +1,6 @@
+"""`python -m mirlink`."""
+
+from mirlink.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="mirlink")

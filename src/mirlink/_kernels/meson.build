@@ -1,0 +1,23 @@
+fs = import('fs')
+cc = meson.get_compiler('c')
+openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
+
+checked = get_option('boundscheck') ? 'True' : 'False'
+cython_args = [
+  '-Xlanguage_level=3', '-Xwraparound=False', '-Xcdivision=True',
+  '-Xboundscheck=' + checked, '-Xinitializedcheck=' + checked,
+]
+# These let sqrt and branches vectorise. Unlike -ffast-math they neither reorder sums nor flush subnormals.
+c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast')
+
+foreach kernel : ['dag', 'profiles', 'fusion', 'ranking', 'svr', 'pairs']
+  if fs.exists(kernel + '.pyx')
+    py.extension_module(
+      kernel, kernel + '.pyx',
+      cython_args: cython_args, c_args: c_args, dependencies: openmp,
+      install: true, subdir: 'mirlink/_kernels',
+    )
+    py.install_sources(kernel + '.pyi', subdir: 'mirlink/_kernels')
+  endif
+endforeach
+py.install_sources('__init__.py', subdir: 'mirlink/_kernels')

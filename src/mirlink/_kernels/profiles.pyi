@@ -1,0 +1,6 @@
+from mirlink._types import Floats, Ints
+
+def functional(start: Ints, columns: Ints, similarity: Floats, threads: int) -> Floats: ...
+def gaussian(
+    start: Ints, columns: Ints, member_start: Ints, members: Ints, gamma: float, threads: int
+) -> Floats: ...

@@ -1,0 +1,111 @@
+"""How many threads and how much memory a job may use."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from mirlink.errors import InputError, TooLargeError
+
+_thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+_CONTAINER_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_ALWAYS_FITS = 2**27
+
+
+@cache
+def _usable_cores() -> int:
+    # joblib counts affinity masks and container quotas.
+    return int(joblib.cpu_count())
+
+
+def _inside_worker() -> bool:
+    # One thread also keeps a forked child clear of the parent's OpenMP pool, which would hang it.
+    backend, _ = joblib.parallel.get_active_backend()
+    return multiprocessing.parent_process() is not None or bool(backend.nesting_level)
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """Threads or workers for `n_jobs`: None is all usable cores, or one inside a worker; -2 is all but one."""
+    if n_jobs is None:
+        return _thread_limit.get() or (1 if _inside_worker() else thread_count(-1))
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a whole number other than 0, or None; got {n_jobs!r}.")
+    if n_jobs > 0:
+        return int(n_jobs)
+    requested = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    cores = min(_usable_cores(), int(requested) if requested.isdecimal() else _usable_cores())
+    return max(1, cores + 1 + int(n_jobs))
+
+
+def kernel_threads(n_jobs: int | None = None) -> int:
+    """Like `thread_count`, but never more than there are cores: spinning OpenMP threads would crawl."""
+    return min(thread_count(n_jobs), _usable_cores())
+
+
+@contextmanager
+def limit_threads(n_jobs: int | None) -> Iterator[None]:
+    """Make `n_jobs` the meaning of `n_jobs=None` inside the block, in this thread."""
+    token = _thread_limit.set(thread_count(n_jobs))
+    try:
+        yield
+    finally:
+        _thread_limit.reset(token)
+
+
+@cache
+def _blas_pools() -> Any:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any Python thread is inside. The limit is process-wide, so it counts."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_blas_pools().limit(limits=1))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+# Threaded BLAS sums in an order that depends on its thread count, and its pools fight with ours.
+serial_blas = _SerialBlas()
+
+
+def available_memory() -> int:
+    """Bytes that this process can still take, within its container's limit."""
+    import psutil
+
+    limits = [path.read_text().strip() for path in map(Path, _CONTAINER_MEMORY_FILES) if path.exists()]
+    used = psutil.Process().memory_info().rss
+    return int(min([psutil.virtual_memory().available, *(int(n) - used for n in limits if n.isdecimal())]))
+
+
+def require_memory(needed: float, job: str, advice: str = "Use fewer miRNAs or diseases") -> None:
+    """Refuse a job of `needed` bytes that would not fit."""
+    if needed > _ALWAYS_FITS and needed > (available := available_memory()):
+        raise TooLargeError(
+            f"{job} needs about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free. "
+            f"{advice}, or use a larger machine."
+        )

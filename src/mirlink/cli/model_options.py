@@ -1,0 +1,53 @@
+"""Builds models from `--model` and `--set`."""
+
+import ast
+import pkgutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mirlink.errors import InputError, UnknownNameError
+from mirlink.models.registry import MODELS
+
+MODEL_HELP = f"{', '.join(MODELS)}, or package.module:Name."
+
+settings_option = click.option(
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", help="A model parameter, such as alpha=0.1."
+)
+jobs_option = click.option("-j", "--n-jobs", type=int, help="Cores to use.  [default: all usable]")
+
+
+def build_model(name: str, settings: Sequence[str] = ()) -> Any:
+    """A built-in model, an instance of an outside class, or an outside function or object."""
+    target = MODELS.get(name.lower(), name)
+    if ":" not in target:
+        raise UnknownNameError(f"{UnknownNameError.among('model', name, MODELS)} Choose from {MODEL_HELP}")
+    if target is name:
+        # As with `python -m`, the user's module may lie in the current folder.
+        sys.path.append(str(Path.cwd()))
+    try:
+        found = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot import the model {name!r}: {error}.") from None
+    parameters = dict(map(_parse_setting, settings))
+    if not isinstance(found, type):
+        if parameters:
+            raise InputError(f"--set needs a model class, and {name!r} is not one.")
+        return found
+    try:
+        return found(**parameters)
+    except TypeError as error:
+        raise InputError(f"Cannot build the model {name!r}: {error}.") from None
+
+
+def _parse_setting(setting: str) -> tuple[str, Any]:
+    name, equals, text = setting.partition("=")
+    if not equals:
+        raise InputError(f"--set takes NAME=VALUE; got {setting!r}.")
+    try:
+        return name.strip(), ast.literal_eval(text.strip())
+    except (ValueError, SyntaxError):
+        return name.strip(), text.strip()

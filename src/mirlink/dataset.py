@@ -1,0 +1,330 @@
+"""Known associations, with everything that a model may learn from."""
+
+import warnings
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from mirlink import similarity
+from mirlink._independence import derived_entries
+from mirlink._matrices import aligned_similarity, binary, read_only, unique_labels
+from mirlink._resources import require_memory
+from mirlink._types import Axis, Bools, Floats, Ints, StrPath
+from mirlink.errors import InputError, MirlinkWarning, UnknownNameError
+from mirlink.fold import Fold
+from mirlink.ontology import Ontology
+
+if TYPE_CHECKING:
+    from mirlink.mirbase import MirBase
+
+T = TypeVar("T")
+_AXIS_OF: dict[str, Axis] = {
+    "disease_similarity": "disease",
+    "functional_similarity": "mirna",
+    "mirna_similarity": "mirna",
+}
+
+
+class Dataset:
+    """An immutable miRNA × disease matrix of known pairs, with optional annotations.
+
+    Parameters
+    ----------
+    associations
+        0/1 values, miRNAs in rows: a DataFrame, an array or a sparse matrix. Labels and their order are kept.
+    ontology, mirbase
+        A file and a folder, or the loaded objects. They annotate, and never rename.
+    disease_similarity, mirna_similarity
+        Similarities that do not depend on the associations. Labelled ones align by label; NaN is "unknown".
+    functional_similarity
+        A miRNA similarity derived from the associations. Strict validation rebuilds it in every fold.
+    """
+
+    def __init__(
+        self,
+        associations: Any,
+        *,
+        ontology: Ontology | StrPath | None = None,
+        mirbase: "MirBase | StrPath | None" = None,
+        disease_similarity: Any = None,
+        functional_similarity: Any = None,
+        mirna_similarity: Any = None,
+    ) -> None:
+        self._known: Bools = read_only(binary(associations))
+        if not self._known.size:
+            raise InputError(f"The association matrix is empty: its shape is {self.shape}.")
+        if not self._known.any():
+            raise InputError("The association matrix is empty: it has no known pair.")
+        labelled = isinstance(associations, pd.DataFrame)
+        rows, columns = associations.axes if labelled else map(pd.RangeIndex, self.shape)
+        self._mirnas = unique_labels(rows, "miRNA labels").copy(deep=True)
+        self._diseases = unique_labels(columns, "disease labels").copy(deep=True)
+        given = zip(_AXIS_OF, (disease_similarity, functional_similarity, mirna_similarity), strict=True)
+        self._supplied: dict[str, Floats] = {
+            name: read_only(aligned_similarity(m, self.labels(_AXIS_OF[name]), name, by_label=labelled).copy())
+            for name, m in given
+            if m is not None
+        }
+        if ontology is not None and not isinstance(ontology, Ontology):
+            from mirlink.io.ontologies import read_ontology
+
+            ontology = read_ontology(ontology)
+        self._ontology = ontology
+        self._mirbase: Any = mirbase
+        self._records: pd.DataFrame | None = None
+        self._report: Any = None
+        # The data set whose functional similarity this one and its folds keep, under the published protocol.
+        self._frozen: Dataset | None = None
+        self._is_strict = False
+        self._cache: dict[Hashable, Any] = {}
+        self._label_cache: dict[Hashable, Any] = {}
+
+    @classmethod
+    def from_records(cls, frame: pd.DataFrame, **annotations: Any) -> "Dataset":
+        """A data set from rows of `mirna`, `disease` and optional `pmid` and `category`."""
+        records = frame.reindex(columns=["mirna", "disease", "pmid", "category"]).astype({"pmid": "Int64"})
+        rows, mirnas = pd.factorize(records["mirna"])
+        columns, diseases = pd.factorize(records["disease"])
+        known = np.zeros((len(mirnas), len(diseases)), dtype=bool)
+        known[rows, columns] = True
+        data = cls(pd.DataFrame(known, index=mirnas, columns=diseases), **annotations)
+        data._records = records.assign(row=rows, column=columns).reset_index(drop=True)
+        return data
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.shape[0]:,} miRNAs × {self.shape[1]:,} diseases, {self.known.sum():,} pairs)"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_cache": {}, "_label_cache": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        for array in (self._known, *self._supplied.values()):
+            read_only(array)
+
+    @property
+    def known(self) -> Bools:
+        """The associations as a read-only Boolean array."""
+        return self._known
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._known.shape[0], self._known.shape[1]
+
+    @property
+    def mirnas(self) -> pd.Index:
+        return self._mirnas
+
+    @property
+    def diseases(self) -> pd.Index:
+        return self._diseases
+
+    @property
+    def ontology(self) -> Ontology | None:
+        return self._ontology
+
+    @property
+    def mirbase(self) -> "MirBase | None":
+        return self._mirbase
+
+    @property
+    def report(self) -> Any:
+        """What became of each name."""
+        return self._report
+
+    @property
+    def associations(self) -> pd.DataFrame:
+        """The associations as a new miRNA × disease frame of 0.0 and 1.0."""
+        return pd.DataFrame(self._known.astype(float), index=self._mirnas, columns=self._diseases, copy=False)
+
+    @property
+    def records(self) -> pd.DataFrame:
+        """One row per piece of evidence: `mirna`, `disease`, `pmid` and `category`, the last two if known."""
+        if self._records is not None:
+            return self._records.drop(columns=["row", "column"])
+        rows, columns = np.nonzero(self._known)
+        pairs = pd.DataFrame({"mirna": self._mirnas[rows], "disease": self._diseases[columns]})
+        return pairs.assign(pmid=pd.Series(dtype="Int64"), category=None)
+
+    def labels(self, axis: Axis) -> pd.Index:
+        """The names along "mirna" or "disease"."""
+        if axis not in ("mirna", "disease"):
+            raise InputError(f"axis must be 'mirna' or 'disease'; got {axis!r}.")
+        return self._mirnas if axis == "mirna" else self._diseases
+
+    def locate(self, axis: Axis, name: object) -> Ints:
+        """The positions of the labels that a user's `name` stands for: several for a miRNA with several loci."""
+        labels = self.labels(axis)
+        if name not in labels:
+            raise UnknownNameError.among(axis, name, labels)
+        return np.array([labels.get_loc(name)])
+
+    def cached(self, key: Hashable, compute: Callable[[], T], *, uses_pairs: bool = True) -> T:
+        """`compute()`, once per data set. Folds share a value only if it is declared not to use the pairs."""
+        cache = self._cache if uses_pairs else self._label_cache
+        if key not in cache:
+            cache[key] = compute()
+        value: T = cache[key]
+        return value
+
+    # Similarities
+
+    def supplied(self, name: str) -> pd.DataFrame | None:
+        """The matrix given as "disease_similarity", "functional_similarity" or "mirna_similarity", if any."""
+        return self._labelled(self._supplied[name], _AXIS_OF[name]) if name in self._supplied else None
+
+    @property
+    def mirna_similarity(self) -> pd.DataFrame | None:
+        """The supplied miRNA similarity that is independent of the associations, if any."""
+        return self.supplied("mirna_similarity")
+
+    def semantic(self, method: str = "decay") -> pd.DataFrame:
+        """Disease similarity: as supplied, else from the ontology. NaN where unknown."""
+        similarity.check_method(method)
+
+        def compute() -> Floats:
+            if "disease_similarity" in self._supplied:
+                return self._supplied["disease_similarity"]
+            if self._ontology is None:
+                require_memory(9.0 * self.shape[1] ** 2, f"Similarity of {self.shape[1]:,} diseases")
+                return np.where(np.eye(self.shape[1], dtype=bool), 1.0, np.nan)
+            return similarity.semantic(self._ontology, self._diseases, method).to_numpy()
+
+        return self._labelled(self.cached(("semantic", method), compute, uses_pairs=False), "disease")
+
+    def functional(self, method: str = "decay") -> pd.DataFrame:
+        """miRNA similarity: as supplied, else from the pairs and `semantic(method)`. NaN where unknown."""
+        if self._frozen is not None:
+            return self._frozen.functional(method)
+        if "functional_similarity" in self._supplied:
+            return self._labelled(self._supplied["functional_similarity"], "mirna")
+        values = self.cached(
+            ("functional", method), lambda: similarity.functional(self._known, self.semantic(method).to_numpy())
+        )
+        return self._labelled(values, "mirna")
+
+    def gaussian(self, axis: Axis) -> pd.DataFrame:
+        """Gaussian profile similarity of the miRNAs or the diseases."""
+        self.labels(axis)
+        profiles = self._known if axis == "mirna" else self._known.T
+        return self._labelled(self.cached(("gaussian", axis), lambda: similarity.gaussian(profiles)), axis)
+
+    def integrated(self, axis: Axis, method: str = "mean") -> pd.DataFrame:
+        """Semantic or functional similarity where defined, then `mirna_similarity`, and Gaussian elsewhere."""
+
+        def compute() -> Floats:
+            values = self.gaussian(axis).to_numpy()
+            known = [self.semantic(method)] if axis == "disease" else [self.mirna_similarity, self.functional(method)]
+            for better in (frame.to_numpy() for frame in known if frame is not None):
+                values = np.where(np.isnan(better), values, better)
+            return values
+
+        return self._labelled(self.cached(("integrated", axis, method), compute), axis)
+
+    def _labelled(self, values: Floats, axis: Axis) -> pd.DataFrame:
+        return pd.DataFrame(read_only(values), index=self.labels(axis), columns=self.labels(axis), copy=False)
+
+    # Data sets made from this one
+
+    @property
+    def functional_is_frozen(self) -> bool:
+        """Whether folds keep the full data's functional similarity, as under the published protocol."""
+        return self._frozen is not None
+
+    def for_protocol(self, protocol: str) -> "Dataset":
+        """This data as validation sees it.
+
+        "strict" forgets each supplied similarity value that derives from the associations. "published"
+        freezes functional similarity, so that `without` no longer changes it.
+        """
+        if protocol == "published":
+            return self if self._frozen is not None else self._derive(_frozen=self)
+        if protocol != "strict":
+            raise InputError(f"protocol must be 'strict' or 'published'; got {protocol!r}.")
+        return self if self._is_strict else self.cached("strict", self._strict)
+
+    def without(self, fold: Fold) -> "Dataset":
+        """The training data of a fold: nothing in it, or derived from it, knows the hidden pairs.
+
+        The one exception is a data set from `for_protocol("published")`, whose supplied similarities stay.
+        """
+        source = self if self._frozen is not None else self.for_protocol("strict")
+        known = self._known.copy()
+        known[fold.rows, fold.columns] = False
+        records = self._records
+        if records is not None:
+            keep = known[records["row"].to_numpy(), records["column"].to_numpy()]
+            if fold.max_pmid is not None:
+                keep &= (records["pmid"] <= fold.max_pmid).to_numpy(dtype=bool, na_value=False)
+            records = records[keep].reset_index(drop=True)
+        return source._derive(_known=read_only(known), _records=records)
+
+    def reindex(self, mirnas: Iterable[Any] | None = None, diseases: Iterable[Any] | None = None) -> "Dataset":
+        """This data on other labels: those left out lose their pairs, and new ones have none."""
+        mirnas = self._mirnas if mirnas is None else unique_labels(pd.Index(list(mirnas)), "miRNA labels")
+        diseases = self._diseases if diseases is None else unique_labels(pd.Index(list(diseases)), "disease labels")
+        old = {"mirna": self._mirnas.get_indexer(mirnas), "disease": self._diseases.get_indexer(diseases)}
+
+        def take(values: Any, rows: Ints, columns: Ints, fill: Any) -> Any:
+            return read_only(np.pad(values, (0, 1), constant_values=fill)[np.ix_(rows, columns)])
+
+        records = self._records
+        if records is not None:
+            records = records.assign(
+                row=mirnas.get_indexer(records["mirna"]), column=diseases.get_indexer(records["disease"])
+            )
+            records = records[(records["row"] >= 0) & (records["column"] >= 0)].reset_index(drop=True)
+        return self._derive(
+            _known=take(self._known, old["mirna"], old["disease"], False),
+            _mirnas=mirnas,
+            _diseases=diseases,
+            _records=records,
+            _supplied={n: take(m, old[_AXIS_OF[n]], old[_AXIS_OF[n]], np.nan) for n, m in self._supplied.items()},
+            _frozen=self._frozen and self._frozen.reindex(mirnas, diseases),
+            _label_cache={},
+        )
+
+    def _derive(self, **changes: Any) -> "Dataset":
+        derived = object.__new__(type(self))
+        derived.__dict__.update({**self.__dict__, "_cache": {}, "_report": None, **changes})
+        return derived
+
+    def _strict(self) -> "Dataset":
+        supplied = {name: m for name, m in self._supplied.items() if name != "functional_similarity"}
+        rebuilt = self._derive(_supplied=supplied, _frozen=None)
+        independent = {}
+        for name, values in supplied.items():
+            axis = _AXIS_OF[name]
+            derived = derived_entries(values, self.gaussian(axis).to_numpy(), rebuilt._functional_forms(axis), name)
+            if derived.any():
+                warnings.warn(
+                    f"{derived.mean():.0%} of {name} was computed from these associations. "
+                    "Strict validation treats those entries as unknown.",
+                    MirlinkWarning,
+                    stacklevel=5,
+                )
+                values = read_only(np.where(derived, np.nan, values))
+            independent[name] = values
+        unchanged = independent.get("disease_similarity") is supplied.get("disease_similarity")
+        return rebuilt._derive(
+            _supplied=independent, _is_strict=True, _label_cache=self._label_cache if unchanged else {}
+        )
+
+    def _functional_forms(self, axis: Axis) -> Iterable[Floats]:
+        """The functional similarities that someone could have computed from these pairs."""
+        if axis == "disease":
+            return
+        yield similarity.functional(self._known)
+        if "disease_similarity" in self._supplied:
+            yield self.functional().to_numpy()
+        if self._ontology is not None:
+            for method in similarity.SEMANTIC_METHODS:
+                between = similarity.semantic(self._ontology, self._diseases, method).to_numpy()
+                yield similarity.functional(self._known, between)
+
+
+def as_dataset(data: Any) -> Dataset:
+    """`data` itself, or a data set of a bare matrix."""
+    return data if isinstance(data, Dataset) else Dataset(data)

@@ -1,0 +1,1 @@
+"""The predictors, one to a module."""

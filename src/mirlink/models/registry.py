@@ -1,0 +1,11 @@
+"""The built-in models by their command-line names. Imports none of them, so that `--help` is quick."""
+
+_BASELINES = ("RLSMDA", "HDMP", "WBSMDA", "MCMDA", "PBMDA", "HGIMDA", "IMCMDA", "RWRMDA")
+
+MODELS = {
+    "stacked": "mirlink:StackedRanker",
+    "l1": "mirlink:L1Graph",
+    "nsemda": "mirlink:NSEMDA",
+    "popularity": "mirlink:Popularity",
+    **{name.lower(): f"mirlink.baselines:{name}" for name in _BASELINES},
+}

@@ -1,0 +1,52 @@
+"""The inputs and checks that the baselines have in common."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_scalar
+
+from mirlink._matrices import symmetric
+from mirlink._resources import require_memory
+from mirlink._types import Floats
+from mirlink.dataset import Dataset
+from mirlink.errors import InputError
+
+
+def check(model: object, name: str, low: float, high: Any = np.inf, closed: str = "neither") -> None:
+    """Refuse a parameter outside its range. An integer `low` asks for a whole number."""
+    value = getattr(model, name)
+    try:
+        kind = Integral if isinstance(low, int) else Real
+        check_scalar(value, name, kind, min_val=low, max_val=high, include_boundaries=closed)
+        if np.isnan(value):
+            raise ValueError(f"{name} must not be NaN.")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{type(model).__name__}: {error}") from None
+
+
+def require_room(model: object, data: Dataset, *, by_mirna: float, by_disease: float, by_pair: float) -> None:
+    """Refuse a fit that holds so many miRNA × miRNA, disease × disease and miRNA × disease matrices."""
+    n, m = data.shape
+    cells = by_mirna * n * n + by_disease * m * m + by_pair * n * m
+    require_memory(8.0 * cells, f"{type(model).__name__} on {n:,} miRNAs × {m:,} diseases")
+
+
+def links(data: Dataset) -> sparse.csr_array:
+    """The known pairs as a sparse matrix of ones."""
+    return sparse.csr_array(data.known).astype(float)
+
+
+def network(similarity: pd.DataFrame, *, diagonal: float = 1.0) -> Floats:
+    """A new symmetric matrix, with 0 where no similarity is known."""
+    weights = np.nan_to_num(symmetric(similarity.to_numpy()), copy=False)
+    np.fill_diagonal(weights, diagonal)
+    return weights
+
+
+def without_noise(scores: Floats) -> Floats:
+    """Scores rounded to 36 bits of the largest, so that rounding errors do not order pairs that tie."""
+    _, exponent = np.frexp(np.abs(scores).max())
+    return np.ldexp(np.rint(np.ldexp(scores, 36 - exponent)), exponent - 36) + 0.0

@@ -1,0 +1,120 @@
+"""Baselines that complete the association matrix with one of low rank."""
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from mirlink._types import Floats
+from mirlink.baselines._shared import check, links, network, require_room, without_noise
+from mirlink.dataset import Dataset
+from mirlink.models.base import Model
+
+# Factors that decay without end would become subnormal, which makes matrix products crawl.
+_SMALLEST_FACTOR = 1e-100
+
+
+class MCMDA(Model):
+    """Singular value thresholding on the known pairs. It uses no similarity.
+
+    Parameters
+    ----------
+    threshold
+        Singular values shrink by this times √(miRNAs × diseases).
+    step
+        The step size; the iteration converges below 2.
+    n_iter
+        Steps to take, after skipping those whose result would be all zero.
+    """
+
+    def __init__(self, threshold: float = 5.0, step: float = 1.9, n_iter: int = 40) -> None:
+        self.threshold = threshold
+        self.step = step
+        self.n_iter = n_iter
+
+    def _score(self, data: Dataset) -> Floats:
+        check(self, "threshold", 0.0)
+        check(self, "step", 0.0, 2.0)
+        check(self, "n_iter", 1, closed="left")
+        require_room(self, data, by_mirna=3, by_disease=0, by_pair=4)
+        dual = links(data)
+        if not dual.nnz:
+            return np.zeros(data.shape)
+        rows, columns = dual.nonzero()
+        cut = self.threshold * np.sqrt(data.known.size)
+        dual *= self.step * (np.floor(cut / (self.step * _leading(dual, np.inf)[0].max())) + 1)
+        for _ in range(self.n_iter):
+            values, vectors = _leading(dual, cut)
+            values, vectors = values[values > cut], vectors[:, values > cut]
+            right = dual.T @ vectors
+            left = dual @ right * ((1 - cut / values) / values**2)
+            dual.data += self.step * (1 - np.einsum("ij,ij->i", left[rows], right[columns]))
+        return without_noise(left @ right.T)
+
+
+def _leading(matrix: sparse.csr_array, cut: float) -> tuple[Floats, Floats]:
+    """Singular values and left vectors: the largest few, which include all above `cut`."""
+    n, count, transposed = matrix.shape[0], 2, matrix.T
+    gram = LinearOperator((n, n), lambda vector: matrix @ (transposed @ vector), dtype=float)
+    start = np.random.default_rng(0).standard_normal(n)
+    while 20 * count < n:
+        squares, vectors = eigsh(gram, count, v0=start)
+        if squares.min() <= cut**2:
+            break
+        count *= 2
+    else:
+        squares, vectors = linalg.eigh((matrix @ transposed).toarray())
+    return np.sqrt(np.maximum(squares, 0)), vectors
+
+
+class IMCMDA(Model):
+    """Inductive matrix completion: minimises ‖A − SM·H·Wᵀ·SD‖² + λ‖W‖² + λ‖H‖² over W, H ≥ 0.
+
+    Parameters
+    ----------
+    n_components
+        The number of columns of W and H.
+    regularization
+        λ.
+    n_iter
+        Rounds of multiplicative updates. The authors run 999, for nearly the same ranking.
+    semantic
+        The disease similarity to compute from an ontology.
+    random_state
+        Seeds the uniform starting values.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        regularization: float = 1.0,
+        n_iter: int = 200,
+        semantic: str = "mean",
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.regularization = regularization
+        self.n_iter = n_iter
+        self.semantic = semantic
+        self.random_state = random_state
+
+    def _score(self, data: Dataset) -> Floats:
+        check(self, "n_components", 1, closed="left")
+        check(self, "regularization", 0.0)
+        check(self, "n_iter", 1, closed="left")
+        if self.random_state is not None:
+            check(self, "random_state", 0, closed="left")
+        factors = 4 * self.n_components / np.array(data.shape)
+        require_room(self, data, by_mirna=6 + factors[0], by_disease=6 + factors[1], by_pair=2)
+        known, rng = links(data), np.random.default_rng(self.random_state)
+        sm, sd = (network(data.integrated(axis, self.semantic)) for axis in ("mirna", "disease"))
+        h, w = (rng.random((n, self.n_components)) for n in data.shape)
+        left, right = sm @ h, sd @ w
+        for _ in range(self.n_iter):
+            left = self._update(h, sm, known @ right, left @ (right.T @ right))
+            right = self._update(w, sd, known.T @ left, right @ (left.T @ left))
+        return left @ right.T
+
+    def _update(self, factor: Floats, similarity: Floats, wanted: Floats, reached: Floats) -> Floats:
+        factor *= similarity @ wanted / (similarity @ reached + self.regularization * factor)
+        np.maximum(factor, _SMALLEST_FACTOR, out=factor)
+        return similarity @ factor

@@ -1,0 +1,121 @@
+"""Baselines that spread known pairs along the similarity networks."""
+
+import numpy as np
+from scipy import linalg
+
+from mirlink._types import Axis, Floats
+from mirlink.baselines._shared import check, links, network, require_room, without_noise
+from mirlink.dataset import Dataset
+from mirlink.errors import InputError
+from mirlink.models.base import Model
+
+
+class PBMDA(Model):
+    """Sums (product of weights)^(decay·k) over the simple paths of k ≤ 3 edges from a miRNA to a disease.
+
+    Parameters
+    ----------
+    decay
+        How fast longer and weaker paths lose weight.
+    threshold
+        Integrated similarities below it are not edges.
+    semantic
+        The disease similarity to compute from an ontology.
+    """
+
+    def __init__(self, decay: float = 2.26, threshold: float = 0.5, semantic: str = "mean") -> None:
+        self.decay = decay
+        self.threshold = threshold
+        self.semantic = semantic
+
+    def _score(self, data: Dataset) -> Floats:
+        check(self, "decay", 0.0)
+        check(self, "threshold", 0.0, 1.0, "both")
+        require_room(self, data, by_mirna=8, by_disease=8, by_pair=5)
+        known = links(data)
+        mirna_step, mirna_routes = self._routes(data, "mirna")
+        disease_step, disease_routes = self._routes(data, "disease")
+        scores = mirna_routes @ known + known @ disease_routes + (mirna_step @ known) @ disease_step
+        # Walks over three known pairs. Only those between the ends of a known pair can meet a node twice.
+        scores += known @ (known.T @ known).toarray()
+        rows, columns = known.nonzero()
+        scores[rows, columns] += 2 - known.sum(axis=1)[rows] - known.sum(axis=0)[columns]
+        return without_noise(scores)
+
+    def _routes(self, data: Dataset, axis: Axis) -> tuple[Floats, Floats]:
+        """Edge weights in a path of three, and the weight of all one- and two-edge routes between two nodes."""
+        edges = network(data.integrated(axis, self.semantic), diagonal=0)
+        edges[edges < self.threshold] = 0
+        step = edges ** (3 * self.decay)
+        routes = step @ step.T + edges ** (2 * self.decay)
+        np.fill_diagonal(routes, 0)
+        return step, routes
+
+
+class HGIMDA(Model):
+    """The fixed point of P ← α·N(SM)·P·N(SD) + (1 − α)·A on the integrated similarities, solved exactly.
+
+    Parameters
+    ----------
+    alpha
+        How much of each score comes from the neighbours.
+    normalization
+        N: "symmetric" divides an edge by the root of both its ends' degrees; "rows" averages the neighbours.
+    semantic
+        The disease similarity to compute from an ontology.
+    """
+
+    def __init__(self, alpha: float = 0.4, normalization: str = "symmetric", semantic: str = "mean") -> None:
+        self.alpha = alpha
+        self.normalization = normalization
+        self.semantic = semantic
+
+    def _score(self, data: Dataset) -> Floats:
+        check(self, "alpha", 0.0, 1.0)
+        if self.normalization not in ("symmetric", "rows"):
+            raise InputError(
+                f"HGIMDA: normalization must be 'symmetric' or 'rows'; got {self.normalization!r}."
+            )
+        require_room(self, data, by_mirna=9, by_disease=9, by_pair=6)
+        mirna_values, left, mirna_scale = self._spectrum(data, "mirna")
+        disease_values, right, disease_scale = self._spectrum(data, "disease")
+        # The two normalisations are similar matrices, so one is the other in rescaled coordinates.
+        scale = np.outer(mirna_scale, disease_scale) if self.normalization == "rows" else 1.0
+        spectral = left.T @ (links(data) * scale @ right)
+        spectral *= (1 - self.alpha) / (1 - self.alpha * np.outer(mirna_values, disease_values))
+        return without_noise(left @ spectral @ right.T / scale)
+
+    def _spectrum(self, data: Dataset, axis: Axis) -> tuple[Floats, Floats, Floats]:
+        edges = network(data.integrated(axis, self.semantic))
+        root_degree = np.sqrt(edges.sum(axis=1))
+        edges /= np.outer(root_degree, root_degree)
+        values, vectors = linalg.eigh(edges.T, driver="evd", overwrite_a=True)
+        return values, vectors, root_degree
+
+
+class RWRMDA(Model):
+    """For each disease, a random walk on functional similarity that restarts from the disease's miRNAs.
+
+    Each disease's scores sum to one, so they do not compare across diseases.
+
+    Parameters
+    ----------
+    restart
+        The chance of starting again at each step.
+    semantic
+        The disease similarity to compute from an ontology.
+    """
+
+    scores_compare_across_diseases = False
+
+    def __init__(self, restart: float = 0.2, semantic: str = "mean") -> None:
+        self.restart = restart
+        self.semantic = semantic
+
+    def _score(self, data: Dataset) -> Floats:
+        check(self, "restart", 0.0, 1.0)
+        require_room(self, data, by_mirna=6, by_disease=1, by_pair=5)
+        edges = network(data.functional(self.semantic))
+        system = np.eye(len(edges)) - (1 - self.restart) * edges / edges.sum(axis=0)
+        starts = data.known / np.maximum(data.known.sum(axis=0), 1)
+        return without_noise(self.restart * np.linalg.solve(system, starts))

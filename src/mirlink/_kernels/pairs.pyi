@@ -1,0 +1,3 @@
+from mirlink._types import Floats, Ints
+
+def k_means(left: Floats, right: Floats, rows: Ints, columns: Ints, starts: Ints, iterations: int) -> Ints: ...

@@ -1,0 +1,15 @@
+from mirlink._types import Floats, Ints
+
+def spread(left: Floats, rows: Ints, columns: Ints, values: Floats, n_columns: int, threads: int) -> Floats: ...
+def row_dots(left: Floats, right: Floats, rows: Ints, columns: Ints, threads: int) -> Floats: ...
+def smo(
+    left: Floats,
+    right: Floats,
+    rows: Ints,
+    columns: Ints,
+    residuals: Floats,
+    room_up: Floats,
+    room_down: Floats,
+    tolerance: float,
+    max_steps: int,
+) -> tuple[Floats, int]: ...

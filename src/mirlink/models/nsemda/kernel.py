@@ -1,0 +1,67 @@
+"""The RBF kernel between pairs, as a miRNA kernel times a disease kernel."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from mirlink._kernels import svr
+from mirlink._resources import kernel_threads
+from mirlink._types import Floats, Ints
+from mirlink.models.nsemda.pairs import Features, Pairs
+
+# Fixed, so that BLAS rounds alike on any number of threads.
+_BLOCK_ROWS = 256
+# Below this many cells, starting threads costs more than it saves.
+_SMALL = 2**17
+
+
+class PairKernel:
+    """K((i, j), (i', j')) = Km[i, i'] · Kd[j, j'].
+
+    `long` is the larger of the two factors and `short` the smaller: dense products use only the smaller.
+    """
+
+    def __init__(self, features: Features, gamma: float) -> None:
+        n_mirnas, n_diseases = len(features.mirna), len(features.disease)
+        self._threads = kernel_threads() if n_mirnas * n_diseases > _SMALL else 1
+        self._mirnas_are_long = n_mirnas >= n_diseases
+        factors = self._rbf(features.mirna, gamma), self._rbf(features.disease, gamma)
+        self.long, self.short = factors if self._mirnas_are_long else factors[::-1]
+
+    def positions(self, pairs: Pairs) -> tuple[Ints, Ints]:
+        """The pairs' rows in `long` and in `short`."""
+        return (pairs.rows, pairs.columns) if self._mirnas_are_long else (pairs.columns, pairs.rows)
+
+    def at(self, targets: Pairs, pairs: Pairs, coefficients: Floats) -> Floats:
+        """Σ coefficient · K(pair, target) for each of `targets`."""
+        return svr.row_dots(
+            self._spread(pairs, coefficients), self.short, *self.positions(targets), self._threads
+        )
+
+    def everywhere(self, pairs: Pairs, coefficients: Floats, intercept: float) -> Floats:
+        """The same plus `intercept` for every miRNA and disease: Km · C · Kd + b."""
+        spread = self._spread(pairs, coefficients)
+        left, right = (spread, self.short) if self._mirnas_are_long else (self.short, spread.T)
+        return self._product(left, right, lambda block: np.add(block, intercept, out=block))
+
+    def _spread(self, pairs: Pairs, coefficients: Floats) -> Floats:
+        return svr.spread(self.long, *self.positions(pairs), coefficients, len(self.short), self._threads)
+
+    def _rbf(self, table: Floats, gamma: float) -> Floats:
+        # With two more columns, one product gives the whole exponent.
+        table = table - table.mean(axis=0)
+        lengths, ones = -gamma * np.square(table).sum(axis=1, keepdims=True), np.ones((len(table), 1))
+        left, right = np.hstack([2 * gamma * table, lengths, ones]), np.hstack([table, ones, lengths])
+        return self._product(left, right.T, lambda block: np.exp(block, out=block))
+
+    def _product(self, left: Floats, right: Floats, finish: Callable[[Floats], object]) -> Floats:
+        out = np.empty((len(left), right.shape[1]))
+
+        def fill(first: int) -> None:
+            rows = slice(first, first + _BLOCK_ROWS)
+            finish(np.matmul(left[rows], right, out=out[rows]))
+
+        with ThreadPoolExecutor(self._threads) as pool:
+            list((pool.map if self._threads > 1 else map)(fill, range(0, len(left), _BLOCK_ROWS)))
+        return out

@@ -2,22 +2,24 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from mirlink import similarity
+from mirlink._fingerprints import digest
 from mirlink._independence import derived_entries
 from mirlink._matrices import aligned_similarity, binary, read_only, unique_labels
 from mirlink._resources import require_memory
 from mirlink._types import Axis, Bools, Floats, Ints, StrPath
 from mirlink.errors import InputError, MirlinkWarning, UnknownNameError
 from mirlink.fold import Fold
+from mirlink.io.annotations import as_mirbase, as_ontology
+from mirlink.matching import DiseaseMatcher, MirnaMatcher
+from mirlink.mirbase import MirBase
+from mirlink.names import folded
 from mirlink.ontology import Ontology
-
-if TYPE_CHECKING:
-    from mirlink.mirbase import MirBase
 
 T = TypeVar("T")
 _AXIS_OF: dict[str, Axis] = {
@@ -47,7 +49,7 @@ class Dataset:
         associations: Any,
         *,
         ontology: Ontology | StrPath | None = None,
-        mirbase: "MirBase | StrPath | None" = None,
+        mirbase: MirBase | StrPath | None = None,
         disease_similarity: Any = None,
         functional_similarity: Any = None,
         mirna_similarity: Any = None,
@@ -67,12 +69,11 @@ class Dataset:
             for name, m in given
             if m is not None
         }
-        if ontology is not None and not isinstance(ontology, Ontology):
-            from mirlink.io.ontologies import read_ontology
-
-            ontology = read_ontology(ontology)
-        self._ontology = ontology
-        self._mirbase: Any = mirbase
+        self._ontology = as_ontology(ontology)
+        self._mirbase = as_mirbase(mirbase)
+        self._sources: dict[str, str] = {}
+        # The label of each folded name that loading replaced.
+        self._renamed: dict[Axis, dict[str, Hashable]] = {"mirna": {}, "disease": {}}
         self._records: pd.DataFrame | None = None
         self._report: Any = None
         # The data set whose functional similarity this one and its folds keep, under the published protocol.
@@ -126,7 +127,7 @@ class Dataset:
         return self._ontology
 
     @property
-    def mirbase(self) -> "MirBase | None":
+    def mirbase(self) -> MirBase | None:
         return self._mirbase
 
     @property
@@ -157,9 +158,59 @@ class Dataset:
     def locate(self, axis: Axis, name: object) -> Ints:
         """The positions of the labels that a user's `name` stands for: several for a miRNA with several loci."""
         labels = self.labels(axis)
-        if name not in labels:
-            raise UnknownNameError.among(axis, name, labels)
-        return np.array([labels.get_loc(name)])
+        if not isinstance(name, Hashable):
+            raise InputError(f"Expected the name of one {axis}; got {name!r}.")
+        found = [labels.get_loc(name)] if name in labels else self._matcher(axis).closest(self._label(axis, name))
+        if found:
+            return np.array(sorted(found), dtype=np.intp)
+        error = UnknownNameError.among("miRNA" if axis == "mirna" else axis, name, labels)
+        annotation = self._mirbase if axis == "mirna" else self._ontology
+        if annotation is not None and name in annotation:
+            where = "miRBase" if axis == "mirna" else "the ontology"
+            raise UnknownNameError(f"{error} It is in {where}, but not in the associations.")
+        raise error
+
+    def match(self, axis: Axis, names: Iterable[object]) -> dict[object, Ints]:
+        """For each distinct name from another source, the positions of all labels that it may stand for.
+
+        A mature miRNA matches its precursors, and a disease every label of its term. No match is an empty array.
+        """
+        matcher = self._matcher(axis)
+        return {
+            name: np.array(sorted(matcher.every(self._label(axis, name))), dtype=np.intp)
+            for name in dict.fromkeys(names)
+        }
+
+    def _label(self, axis: Axis, name: object) -> object:
+        return self._renamed[axis].get(folded(name), name)
+
+    def _matcher(self, axis: Axis) -> DiseaseMatcher | MirnaMatcher:
+        def build() -> DiseaseMatcher | MirnaMatcher:
+            labels = self.labels(axis)
+            return MirnaMatcher(labels, self._mirbase) if axis == "mirna" else DiseaseMatcher(labels, self._ontology)
+
+        return self.cached(("matcher", axis), build, uses_pairs=False)
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The name of the file behind each input that came from one."""
+        annotations = {"ontology": self._ontology, "mirbase": self._mirbase}
+        return self._sources | {name: a.source for name, a in annotations.items() if a is not None and a.source}
+
+    def fingerprints(self) -> dict[str, str]:
+        """A SHA-256 digest of each input's content, the same in every process and whatever its file's format."""
+
+        def compute() -> dict[str, str]:
+            digests = {"associations": digest(self._mirnas, self._diseases, self._known)}
+            if self._records is not None:
+                digests["records"] = digest(*(self._records[c] for c in ("row", "column", "pmid", "category")))
+            if self._ontology is not None:
+                digests["ontology"] = digest(self._ontology.terms)
+            if self._mirbase is not None:
+                digests["mirbase"] = digest(self._mirbase.entries, sorted(self._mirbase.aliases.items()))
+            return digests | {name: digest(values) for name, values in self._supplied.items()}
+
+        return dict(self.cached("fingerprints", compute))
 
     def cached(self, key: Hashable, compute: Callable[[], T], *, uses_pairs: bool = True) -> T:
         """`compute()`, once per data set. Folds share a value only if it is declared not to use the pairs."""

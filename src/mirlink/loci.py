@@ -1,14 +1,62 @@
-"""Which miRNA names are loci of one miRNA."""
+"""What a miRNA's name says: its species, the miRNA, the locus and the arm."""
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mirlink._types import Ints
+from mirlink.names import folded
 
-_LOCUS = re.compile(r"((?:[a-z]{3,4}-)?(?:mir|let|lin)-?\d+[a-z]*)-\d{1,2}", re.IGNORECASE)
+_LOCUS = re.compile(r"((?:[a-z]{3,5}-)?(?:mir|let|lin)-?\d+[a-z]*)-\d{1,2}", re.IGNORECASE)
+# R turns the hyphens of a column name into dots.
+_NAME = re.compile(
+    r"(?:(?P<species>[a-z]{3,5})[-_. ])?(?P<kind>microrna|mirna|mir|let|lin)[-_. ]?(?P<number>\d+[a-z]*)"
+    r"(?:[-_.](?P<locus>\d{1,2}))?(?:[-_.](?P<arm>[35]p)|(?P<star>\*))?"
+)
+_OTHER_NAMES = re.compile(r"mi(mat)?\d{7}|[a-z]{3,5}-mir-\S+")
+
+
+class MirnaName(NamedTuple):
+    """`hsa-miR-16-1-3p` is stem `hsa-mir-16`, locus `1` and arm `3p`. A name of no known form is all stem."""
+
+    stem: str
+    locus: str = ""
+    arm: str = ""
+
+    @property
+    def precursor(self) -> str:
+        return f"{self.stem}-{self.locus}" if self.locus else self.stem
+
+    def may_be(self, other: "MirnaName") -> bool:
+        """Whether the two can name one molecule, or a precursor and its product."""
+        return self.stem == other.stem and _agree(self.locus, other.locus) and self.arm_agrees(other)
+
+    def arm_agrees(self, other: "MirnaName") -> bool:
+        return _agree(self.arm, other.arm)
+
+
+def _agree(one: str, other: str) -> bool:
+    return one == other or not one or not other
+
+
+def parse_mirna(name: object, species: str = "hsa") -> MirnaName:
+    """The parts of `name`, in lower case. `species` is for a name that gives none."""
+    text = folded(name)
+    parts = _NAME.fullmatch(text)
+    if parts is None:
+        return MirnaName(text)
+    kind = parts["kind"] if parts["kind"] in ("let", "lin") else "mir"
+    stem = f"{parts['species'] or species}-{kind}-{parts['number']}"
+    return MirnaName(stem, parts["locus"] or "", parts["arm"] or parts["star"] or "")
+
+
+def looks_like_mirna(name: object) -> bool:
+    """Whether `name` has the form of a miRNA's name or accession."""
+    text = folded(name)
+    return bool(_NAME.fullmatch(text) or _OTHER_NAMES.fullmatch(text))
 
 
 def without_locus(name: str) -> str:
@@ -19,6 +67,7 @@ def without_locus(name: str) -> str:
 
 def locus_groups(mirnas: Iterable[object]) -> Ints:
     """A number per name, the same for the loci of one miRNA."""
-    stems = np.array([without_locus(str(name).strip().casefold()) for name in mirnas], dtype=object)
-    groups: Ints = pd.factorize(stems)[0]
+    # The arms of a precursor are different molecules, so each has its own group.
+    stems = [f"{name.stem} {name.arm}" for name in map(parse_mirna, mirnas)]
+    groups: Ints = pd.factorize(np.array(stems, dtype=object))[0]
     return groups

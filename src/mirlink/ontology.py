@@ -1,6 +1,7 @@
 """A disease ontology: its terms, their names, and which is broader than which."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +10,11 @@ from scipy import sparse
 
 from mirlink._kernels import dag
 from mirlink._types import Ints
+from mirlink.disease_names import DiseaseIndex, Match
 from mirlink.errors import InputError, UnknownNameError
+from mirlink.names import folded
+
+_MESH_PREFIX = re.compile(r"^me?sh[:_ ]\s*")
 
 
 class Term(NamedTuple):
@@ -20,17 +25,28 @@ class Term(NamedTuple):
     synonyms: tuple[str, ...] = ()
     tree_numbers: tuple[str, ...] = ()
     parents: tuple[str, ...] = ()
+    other_ids: tuple[str, ...] = ()
 
 
 class Ontology:
-    """Terms, synonyms and ancestors. Read one from a file with `mirlink.read_ontology`."""
+    """Terms, synonyms and ancestors. Read one from a file with `mirlink.read_ontology`.
 
-    def __init__(self, terms: Iterable[Term], source: str = "") -> None:
+    `outside` maps the headings that the file has beyond the chosen categories to their branch.
+    """
+
+    def __init__(
+        self, terms: Iterable[Term], source: str = "", *, outside: Mapping[str, str] | None = None
+    ) -> None:
         self.terms = tuple(terms)
         self.source = source
         if not self.terms:
             raise InputError("The ontology has no terms.")
-        self._position = {term.name.casefold(): i for i, term in enumerate(self.terms)}
+        self._outside = {name.casefold(): branch for name, branch in (outside or {}).items()}
+        self._matches: dict[str, Match] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        # Workers ask about the same names, so the answers travel and the large tables do not.
+        return {name: value for name, value in self.__dict__.items() if name not in ("_index", "_ids")}
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -43,7 +59,42 @@ class Ontology:
 
     def position(self, name: object) -> int:
         """Where in `terms` the term that `name` stands for is, or -1."""
-        return self._position.get(str(name).strip().casefold(), -1)
+        found = self.match(name).positions
+        return found[0] if len(found) == 1 else -1
+
+    def match(self, name: object) -> Match:
+        """The terms that `name` fits, and by which rule. A name that fits several stands for none."""
+        text = str(name)
+        if text not in self._matches:
+            self._matches[text] = self._find(text)
+        return self._matches[text]
+
+    def outside(self, name: object) -> str | None:
+        """The MeSH branch, such as `G04`, if `name` is a heading outside the chosen categories."""
+        return self._outside.get(folded(name))
+
+    def _find(self, name: str) -> Match:
+        # A heading of another category is not some disease with a similar name.
+        if self.outside(name) is not None:
+            return Match()
+        match = self._index.exact(name)
+        if match.positions:
+            return match
+        if re.search(r"\d\d|:", name) and (found := self._ids.get(_MESH_PREFIX.sub("", folded(name)))):
+            return Match(found, "id")
+        return self._index.find(name)
+
+    @cached_property
+    def _index(self) -> DiseaseIndex:
+        return DiseaseIndex([term.name for term in self.terms], [term.synonyms for term in self.terms])
+
+    @cached_property
+    def _ids(self) -> dict[str, tuple[int, ...]]:
+        ids: dict[str, tuple[int, ...]] = {}
+        for position, term in enumerate(self.terms):
+            for other in {*term.other_ids, *term.tree_numbers}:
+                ids[other.casefold()] = (*ids.get(other.casefold(), ()), position)
+        return ids | {term.id.casefold(): (position,) for position, term in enumerate(self.terms) if term.id}
 
     def positions(self, names: Iterable[object]) -> Ints:
         """`position` for each name."""

@@ -1,0 +1,119 @@
+"""Finds a disease among known names by rules of spelling and grammar, never by closeness."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirlink.names import folded
+
+_WORD = re.compile(r"[^\W_]+|\+")
+_POSSESSIVE = re.compile(r"'s\b")
+# Remarks that leave the disease as it is: "no subtype given", and the number of a repeated label.
+_REMARK = re.compile(r"[\[(,]\s*(?:unspecifi\w+|nos|not otherwise specified)\s*[\])]?$| \(\d+\)$")
+_BRACKETED = re.compile(r"(.+?) ?\(([^()]+)\)")
+_BRITISH = re.compile(r"(?<=\w)ae(?=\w)|^oe|(?<=[cfh])oe(?=[alt])|(?<=\w\w)our$")
+_FILLERS = frozenset({"of", "the", "and"})
+_SAME_WORD = {
+    word: words[0]
+    for words in map(
+        str.split,
+        (
+            "neoplasm cancer tumor",
+            "disease disorder",
+            *("1 i", "2 ii", "3 iii", "4 iv"),
+            # An organ and its adjectives.
+            *("brain cerebral", "colon colonic", "endometrium endometrial", "esophagus esophageal"),
+            *("heart cardiac", "intestine intestinal", "kidney renal", "larynx laryngeal", "liver hepatic"),
+            *("lung pulmonary", "mouth oral", "nasopharynx nasopharyngeal", "ovary ovarian"),
+            *("pancreas pancreatic", "pharynx pharyngeal", "prostate prostatic", "rectum rectal"),
+            *("skin cutaneous", "stomach gastric", "testis testicular", "thymus thymic", "uterus uterine"),
+        ),
+    )
+    for word in words
+}
+
+Key = str | tuple[str, ...]
+
+
+class Match(NamedTuple):
+    """The positions of the names found, and the rule that found them."""
+
+    positions: tuple[int, ...] = ()
+    rule: str = ""
+
+
+def words(name: str) -> tuple[str, ...]:
+    """The words of a folded name in sorted order, without accents, punctuation or a possessive."""
+    if not name.isascii():
+        name = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return tuple(sorted(_WORD.findall(_POSSESSIVE.sub("", name))))
+
+
+@lru_cache(maxsize=2**16)
+def _standard(word: str) -> str:
+    if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        word = word[:-3] + "y" if word.endswith("ies") else word[:-1]
+    word = _BRITISH.sub(lambda found: "or" if found[0] == "our" else "e", word)
+    return _SAME_WORD.get(word, word)
+
+
+def standard_words(name: str) -> tuple[str, ...]:
+    """`words`, each in one standard form: singular, American, and the noun for an organ's adjective."""
+    return tuple(sorted(_standard(word) for word in words(name) if word not in _FILLERS))
+
+
+class DiseaseIndex:
+    """Looks a name up among `names` and their `synonyms`, by the strictest rule that finds anything."""
+
+    def __init__(self, names: Sequence[str], synonyms: Sequence[Sequence[str]] = ()) -> None:
+        self._spellings = {"heading": [(name,) for name in names], "synonym": synonyms}
+        self._tables: dict[tuple[str, str], dict[Key, tuple[int, ...]]] = {}
+
+    def exact(self, name: object) -> Match:
+        """The match by heading or synonym, whatever the case."""
+        for kind in self._spellings:
+            if found := self._table(kind, str).get(folded(name)):
+                return Match(found, kind)
+        return Match()
+
+    def find(self, name: object) -> Match:
+        """The match by any rule."""
+        match = self.exact(name)
+        if match.positions:
+            return match
+        for rule, form, key in self._keys(folded(name)):
+            for kind in self._spellings:
+                if key and (found := self._table(kind, form).get(key)):
+                    return Match(found, rule)
+        return Match()
+
+    def _keys(self, name: str) -> Iterator[tuple[str, Callable[[str], Key], Key]]:
+        yield "word order", words, words(name)
+        yield "word form", standard_words, standard_words(name)
+        plain = _without_remark(name)
+        yield "remark", words, words(plain)
+        yield "remark", standard_words, standard_words(plain)
+        # MeSH files a carcinoma that is named only by its organ under that organ's neoplasms.
+        standard = standard_words(plain)
+        if "carcinoma" in standard and len(standard) > 1:
+            yield "site", standard_words, tuple(sorted("neoplasm" if w == "carcinoma" else w for w in standard))
+
+    def _table(self, kind: str, form: Callable[[str], Key]) -> dict[Key, tuple[int, ...]]:
+        # Built on first use: most names are found by the first table.
+        if (kind, form.__name__) not in self._tables:
+            table: dict[Key, tuple[int, ...]] = {}
+            for position, spellings in enumerate(self._spellings[kind]):
+                for key in {form(folded(spelling)) for spelling in spellings}:
+                    table[key] = (*table.get(key, ()), position)
+            self._tables[kind, form.__name__] = table
+        return self._tables[kind, form.__name__]
+
+
+def _without_remark(name: str) -> str:
+    name = _REMARK.sub("", name)
+    bracketed = _BRACKETED.fullmatch(name)
+    if bracketed and bracketed[2] == "".join(word[0] for word in _WORD.findall(bracketed[1])):
+        return bracketed[1]  # its own initials
+    return name

@@ -15,7 +15,7 @@ cdef enum:
     PANEL = 32
     # Columns of a matrix that are read together, so that they stay in the cache.
     SLICE = 128
-    STEPS_BETWEEN_SHRINKS = 16
+    STEPS_BETWEEN_SHRINKS = 24
     WORK_BETWEEN_SIGNAL_CHECKS = 20_000_000
 
 
@@ -120,23 +120,31 @@ def row_dots(
     return result
 
 
-# The variables that have not been shrunk away come first in each array.
-cdef struct Problem:
-    const double* left
-    const double* right
-    Py_ssize_t n_left, n_right, active
+cdef struct Variables:
+    Py_ssize_t n
     Py_ssize_t* row
     Py_ssize_t* column
-    Py_ssize_t* origin
     double* residual
     double* room_up
     double* room_down
+
+
+cdef struct Problem:
+    const double* left
+    const double* right
+    Py_ssize_t n_left, n_right
+    # All variables as of the last round, and copies of those that this round still moves.
+    Variables whole, active
+    Py_ssize_t* origin
+    double* moved
     double* rising_row
+    double* falling_row
     # The variable with the largest residual among those that can rise, and the best one to lower with it.
     Py_ssize_t rising, falling
-    # The smallest residual among the variables that can fall.
-    double lowest
+    # That residual, and the smallest among the variables that can fall. At the optimum they meet.
+    double highest, lowest
     int64_t mask
+    Py_ssize_t steps, work
 
 
 cdef inline int64_t _tagged(double value, Py_ssize_t index, int64_t mask) noexcept nogil:
@@ -146,34 +154,43 @@ cdef inline int64_t _tagged(double value, Py_ssize_t index, int64_t mask) noexce
     return ((bits ^ ((bits >> 63) & INT64_MAX)) & ~mask) | index
 
 
-cdef dispatched _kernel_row(const Problem* p, Py_ssize_t of, double* out) noexcept nogil:
-    cdef const double* left = p.left + p.row[of] * p.n_left
-    cdef const double* right = p.right + p.column[of] * p.n_right
-    cdef const Py_ssize_t* row = p.row
-    cdef const Py_ssize_t* column = p.column
+cdef void _kernel_row(
+    const Problem* p, const Variables* variables, Py_ssize_t of, double* out
+) noexcept nogil:
+    cdef const double* left = p.left + variables.row[of] * p.n_left
+    cdef const double* right = p.right + variables.column[of] * p.n_right
+    cdef const Py_ssize_t* row = variables.row
+    cdef const Py_ssize_t* column = variables.column
     cdef Py_ssize_t t
-    for t in range(p.active):
+    for t in range(variables.n):
         out[t] = left[row[t]] * right[column[t]]
 
 
-cdef dispatched _update_and_choose_rising(Problem* p, const double* falling_row, double step) noexcept nogil:
-    cdef double* residual = p.residual
+cdef dispatched _subtract(double* residual, const double* row, double step, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t t
+    for t in range(n):
+        residual[t] -= step * row[t]
+
+
+cdef dispatched _update_and_choose_rising(Problem* p, double step) noexcept nogil:
+    cdef double* residual = p.active.residual
+    cdef const double* room_up = p.active.room_up
+    cdef const double* room_down = p.active.room_down
     cdef const double* rising_row = p.rising_row
-    cdef const double* room_up = p.room_up
-    cdef const double* room_down = p.room_down
-    cdef int64_t mask = p.mask, top = INT64_MIN, bottom = INT64_MAX, key, up, down
+    cdef const double* falling_row = p.falling_row
+    cdef int64_t mask = p.mask, top = INT64_MIN, bottom = INT64_MAX, up, down
     cdef Py_ssize_t t
     cdef double value
-    for t in range(p.active):
+    for t in range(p.active.n):
         value = residual[t] - step * (rising_row[t] - falling_row[t])
         residual[t] = value
-        key = _tagged(value, t, mask)
-        up = key if room_up[t] > 0 else INT64_MIN
-        down = key if room_down[t] > 0 else INT64_MAX
+        up = _tagged(value + (0.0 if room_up[t] > 0 else -INFINITY), t, mask)
+        down = _tagged(value + (0.0 if room_down[t] > 0 else INFINITY), t, mask)
         top = up if up > top else top
         bottom = down if down < bottom else bottom
-    p.rising = top & mask if top != INT64_MIN else -1
-    p.lowest = residual[bottom & mask] if bottom != INT64_MAX else INFINITY
+    p.rising = top & mask
+    p.highest = residual[p.rising] if room_up[p.rising] > 0 else -INFINITY
+    p.lowest = residual[bottom & mask] if room_down[bottom & mask] > 0 else INFINITY
 
 
 cdef inline double _curvature(double kernel) noexcept nogil:
@@ -184,13 +201,13 @@ cdef inline double _curvature(double kernel) noexcept nogil:
 
 cdef dispatched _choose_falling(Problem* p) noexcept nogil:
     """The partner whose unclipped step gains most."""
-    cdef const double* residual = p.residual
+    cdef const double* residual = p.active.residual
+    cdef const double* room_down = p.active.room_down
     cdef const double* rising_row = p.rising_row
-    cdef const double* room_down = p.room_down
-    cdef double highest = residual[p.rising], gap
+    cdef double highest = p.highest, gap
     cdef int64_t mask = p.mask, top = INT64_MIN, key
     cdef Py_ssize_t t
-    for t in range(p.active):
+    for t in range(p.active.n):
         gap = highest - residual[t]
         gap = gap if (gap > 0) & (room_down[t] > 0) else 0
         key = _tagged(gap * gap / _curvature(rising_row[t]), t, mask)
@@ -198,71 +215,117 @@ cdef dispatched _choose_falling(Problem* p) noexcept nogil:
     p.falling = top & mask
 
 
-cdef void _shrink(Problem* p, double* room_up, double highest) noexcept nogil:
-    """Set aside the variables at a bound that no step would move now, and record where they are."""
+cdef inline void _copy(const Variables* source, Py_ssize_t t, Variables* target, Py_ssize_t u) noexcept nogil:
+    target.row[u], target.column[u], target.residual[u] = source.row[t], source.column[t], source.residual[t]
+    target.room_up[u], target.room_down[u] = source.room_up[t], source.room_down[t]
+
+
+cdef void _shrink(Problem* p) noexcept nogil:
+    """Set aside the variables at a bound that no step would move now."""
+    cdef Variables* v = &p.active
     cdef Py_ssize_t t, kept = 0
-    for t in range(p.active):
-        room_up[p.origin[t]] = p.room_up[t]
-        p.row[kept], p.column[kept], p.origin[kept] = p.row[t], p.column[t], p.origin[t]
-        p.residual[kept], p.room_up[kept], p.room_down[kept] = p.residual[t], p.room_up[t], p.room_down[t]
+    for t in range(v.n):
+        _copy(v, t, v, kept)
+        p.origin[kept] = p.origin[t]
         kept += (
-            ((p.room_up[t] > 0) & (p.residual[t] >= p.lowest))
-            | ((p.room_down[t] > 0) & (p.residual[t] <= highest))
+            ((v.room_up[t] > 0) & (v.residual[t] >= p.lowest))
+            | ((v.room_down[t] > 0) & (v.residual[t] <= p.highest))
         )
-    p.active = kept
+    v.n = kept
+    _update_and_choose_rising(p, 0)
 
 
-cdef inline void _move(double* shrinking, double* growing, double step) noexcept nogil:
+cdef inline void _move(Problem* p, Py_ssize_t t, double step) noexcept nogil:
+    cdef double up = p.active.room_up[t] - step, down = p.active.room_down[t] + step
     # A variable within rounding error of its bound is at it: left free, it would pin the intercept.
-    if shrinking[0] - step < 1e-11 * (shrinking[0] + growing[0]):
-        step = shrinking[0]
-    shrinking[0] -= step
-    growing[0] += step
+    if up < 1e-11 * down:
+        up, down = 0, up + down
+    elif down < 1e-11 * up:
+        up, down = up + down, 0
+    p.active.room_up[t] = p.whole.room_up[p.origin[t]] = up
+    p.active.room_down[t] = p.whole.room_down[p.origin[t]] = down
+    p.moved[p.origin[t]] += step
+
+
+cdef void _step(Problem* p) noexcept nogil:
+    cdef Variables* v = &p.active
+    _kernel_row(p, v, p.rising, p.rising_row)
+    _choose_falling(p)
+    _kernel_row(p, v, p.falling, p.falling_row)
+    cdef double step = (p.highest - v.residual[p.falling]) / _curvature(p.rising_row[p.falling])
+    step = min(step, v.room_up[p.rising], v.room_down[p.falling])
+    _move(p, p.rising, step)
+    _move(p, p.falling, -step)
+    _update_and_choose_rising(p, step)
+    p.steps += 1
+
+
+cdef int _count_work(Problem* p, Py_ssize_t work) except -1 nogil:
+    p.work += work + 100
+    if p.work > WORK_BETWEEN_SIGNAL_CHECKS:
+        p.work = 0
+        with gil:
+            PyErr_CheckSignals()
+    return 0
+
+
+cdef int _start_round(Problem* p) except -1 nogil:
+    """Bring every residual up to date, and make every variable active."""
+    cdef Py_ssize_t t
+    for t in range(p.whole.n):
+        if p.moved[t] != 0:
+            _kernel_row(p, &p.whole, t, p.rising_row)
+            _subtract(p.whole.residual, p.rising_row, p.moved[t], p.whole.n)
+            p.moved[t] = 0
+            _count_work(p, p.whole.n)
+    for t in range(p.whole.n):
+        _copy(&p.whole, t, &p.active, t)
+        p.origin[t] = t
+    p.active.n = p.whole.n
+    _update_and_choose_rising(p, 0)
+    return 0
+
+
+cdef Variables _variables(Py_ssize_t[:, ::1] indices, double[:, ::1] values):
+    return Variables(
+        values.shape[1], &indices[0, 0], &indices[1, 0], &values[0, 0], &values[1, 0], &values[2, 0]
+    )
 
 
 def smo(
     const double[:, ::1] left, const double[:, ::1] right, rows, columns, residuals, room_up, room_down,
     double tolerance, Py_ssize_t max_steps,
 ):
-    """Lower ½ dᵀKd − residualsᵀd over −room_down ≤ d ≤ room_up and Σd = 0, two variables at a time.
+    """Minimise ½ dᵀKd − residualsᵀd over −room_down ≤ d ≤ room_up and Σd = 0, two variables at a time.
 
-    K has a unit diagonal. Returns the new `room_up` and the steps taken. Variables that look settled are set
-    aside for good, so the caller checks the result and calls again.
+    K has a unit diagonal. Stops when no variable that can rise has a residual more than `tolerance` above
+    one that can fall. Returns the new `room_up` and `room_down`, the residual at which they meet, and the
+    steps taken.
     """
-    cdef Py_ssize_t n = len(rows), steps = 0, work = 0
-    result = np.array(room_up, np.float64)
+    cdef Py_ssize_t n = len(rows), first
+    indices = np.array([rows, columns, np.arange(n)], np.intp)
+    values = np.array([residuals, room_up, room_down], np.float64)
     if n == 0:
-        return result, 0
-    cdef double[::1] out = result
-    cdef Py_ssize_t[:, ::1] indices = np.array([rows, columns, np.arange(n)], np.intp)
-    cdef double[:, ::1] values = np.array([residuals, room_up, room_down], np.float64)
-    cdef double[:, ::1] kernel_rows = np.zeros((2, n))
-    cdef double* falling_row = &kernel_rows[1, 0]
-    cdef double step
+        return values[1], values[2], 0.0, 0
+    cdef Py_ssize_t[:, ::1] active_indices = indices.copy()
+    cdef double[:, ::1] active_values = values.copy()
+    cdef double[:, ::1] scratch = np.zeros((3, n))
+    cdef double goal
     cdef Problem p
     p.left, p.n_left, p.right, p.n_right = &left[0, 0], left.shape[1], &right[0, 0], right.shape[1]
-    p.row, p.column, p.origin = &indices[0, 0], &indices[1, 0], &indices[2, 0]
-    p.residual, p.room_up, p.room_down = &values[0, 0], &values[1, 0], &values[2, 0]
-    p.rising_row, p.active, p.mask = &kernel_rows[0, 0], n, 2 ** int(n).bit_length() - 1
+    p.whole, p.active = _variables(indices, values), _variables(active_indices, active_values)
+    p.origin, p.mask = &active_indices[2, 0], 2 ** int(n).bit_length() - 1
+    p.moved, p.rising_row, p.falling_row = &scratch[0, 0], &scratch[1, 0], &scratch[2, 0]
+    p.steps = p.work = 0
     with nogil:
-        _update_and_choose_rising(&p, falling_row, 0)
-        while steps < max_steps and p.rising >= 0 and p.residual[p.rising] - p.lowest > tolerance:
-            if steps % STEPS_BETWEEN_SHRINKS == 0:
-                _shrink(&p, &out[0], p.residual[p.rising])
-                _update_and_choose_rising(&p, falling_row, 0)
-            _kernel_row(&p, p.rising, p.rising_row)
-            _choose_falling(&p)
-            _kernel_row(&p, p.falling, falling_row)
-            step = (p.residual[p.rising] - p.residual[p.falling]) / _curvature(p.rising_row[p.falling])
-            step = min(step, p.room_up[p.rising], p.room_down[p.falling])
-            _move(&p.room_up[p.rising], &p.room_down[p.rising], step)
-            _move(&p.room_down[p.falling], &p.room_up[p.falling], step)
-            _update_and_choose_rising(&p, falling_row, step)
-            steps += 1
-            work += p.active + 100
-            if work > WORK_BETWEEN_SIGNAL_CHECKS:
-                work = 0
-                with gil:
-                    PyErr_CheckSignals()
-        _shrink(&p, &out[0], INFINITY)
-    return result, steps
+        _start_round(&p)
+        while p.highest - p.lowest > tolerance and p.steps < max_steps:
+            # Shrinking guesses, so a round ends before much work is spent on a wrong guess.
+            goal, first = max(tolerance, (p.highest - p.lowest) / 20), p.steps
+            while p.highest - p.lowest > goal and p.steps < max_steps:
+                if (p.steps - first) % STEPS_BETWEEN_SHRINKS == 0:
+                    _shrink(&p)
+                _step(&p)
+                _count_work(&p, p.active.n)
+            _start_round(&p)
+    return values[1], values[2], (p.highest + p.lowest) / 2, p.steps

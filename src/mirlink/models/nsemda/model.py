@@ -25,6 +25,8 @@ from mirlink.models.nsemda.svm import Samples, solve_with_sklearn, training_samp
 
 #: The most pairs in P and U for which `solver="auto"` fits with scikit-learn. The paper has 16,290.
 SKLEARN_LIMIT = 20_000
+# A fold that hides more pairs moves the solution so far that a cold start is quicker.
+_WARM_START_LIMIT = 8
 
 
 @dataclass(frozen=True)
@@ -150,8 +152,15 @@ class NSEMDA(Model):
         solver = "sklearn" if self.solver == "sklearn" else "compiled"
         for fold in folds:
             with self._threads():
-                scores = self._regress(self._training_set(data.without(fold)), solver)
+                warm = solver == "compiled" and len(fold.rows) <= _WARM_START_LIMIT
+                guess = self._full_scores(data) if warm else None
+                scores = self._regress(self._training_set(data.without(fold)), solver, guess)
             yield scores
+
+    def _full_scores(self, data: Dataset) -> Floats:
+        """Where the convex solver starts in a small fold. Nothing else sees them."""
+        key = ("nsemda scores", *self.get_params().items())
+        return data.cached(key, lambda: self._regress(self._training_set(data), "compiled"))
 
     def _score(self, data: Dataset) -> Floats:
         n_samples = self._check(data)
@@ -234,7 +243,7 @@ class NSEMDA(Model):
             weights.global_weights(features, ambiguous, *prototypes),
         )
 
-    def _regress(self, found: TrainingSet, solver: str) -> Floats:
+    def _regress(self, found: TrainingSet, solver: str, guess: Floats | None = None) -> Floats:
         """Step 6: the scores of all pairs."""
         features, samples = found.features, found.samples
         gamma = 1 / features.width if self.gamma is None else self.gamma
@@ -243,7 +252,8 @@ class NSEMDA(Model):
         if solver == "sklearn":
             solution = solve_with_sklearn(features, samples, gamma=gamma, **settings)
         else:
-            solution = working_set.solve(kernel, samples, **settings)
+            start = None if guess is None else guess[samples.pairs.rows, samples.pairs.columns]
+            solution = working_set.solve(kernel, samples, guess=start, **settings)
         return kernel.everywhere(samples.pairs, solution.coefficients, solution.intercept)
 
     def _show(self, data: Dataset, found: TrainingSet) -> None:

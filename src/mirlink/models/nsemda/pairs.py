@@ -18,10 +18,8 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: Bools | Ints | slice) -> "Pairs":
-        if isinstance(which, slice):
-            which = np.arange(len(self))[which]
-        elif which.dtype == bool:
+    def __getitem__(self, which: Bools | Ints) -> "Pairs":
+        if which.dtype == bool:
             which = np.flatnonzero(which)
         return Pairs(self.rows[which], self.columns[which])
 

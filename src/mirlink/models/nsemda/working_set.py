@@ -1,20 +1,28 @@
-"""The compiled solver of SVM-SW."""
+"""The compiled solver of SVM-SW: exact SMO on the few dual variables that a first guess leaves in doubt.
+
+Each sample has two dual variables, one for each edge of the ε-tube. A variable ends at its upper bound if its
+edge lies above the fitted function, at its lower bound if below, and between them only on it. So a rough
+function settles nearly all of them. The rest are the working set, which grows until every variable meets the
+optimality conditions: the guess changes the time taken, and not the answer.
+"""
 
 import warnings
 
 import numpy as np
 
 from mirlink._kernels import svr
-from mirlink._types import Floats
+from mirlink._types import Floats, Ints
 from mirlink.errors import MirlinkWarning
 from mirlink.models.nsemda.kernel import PairKernel
 from mirlink.models.nsemda.svm import Samples, Solution
 
+# Without a guess, one comes from a rough solution of every fourth sample, down to a few hundred.
 _THINNING = 4
 _FEW_SAMPLES = 600
+_ROUGH_TOLERANCE = 0.02
+# Such a guess is off by about 1/√n, so about √n variables are in doubt. This many times that, on each side.
+_DOUBT = 12
 _MAX_STEPS = 10**8
-W = 12
-TRACE = False
 
 
 def solve(
@@ -26,57 +34,70 @@ def solve(
     tolerance: float,
     guess: Floats | None = None,
 ) -> Solution:
+    """The solution, by LIBSVM's stopping rule. `guess` estimates the function at each sample."""
     pairs, n = samples.pairs, len(samples.pairs)
     if guess is None and n > _FEW_SAMPLES:
-        every = slice(None, None, _THINNING)
+        every = np.arange(0, n, _THINNING)
         few = Samples(pairs[every], samples.labels[every], samples.weights[every])
-        rough = solve(kernel, few, cost=cost * _THINNING, epsilon=epsilon, tolerance=max(tolerance, 1e-2))
+        rough = solve(kernel, few, cost=cost * _THINNING, epsilon=epsilon, tolerance=_ROUGH_TOLERANCE)
         guess = kernel.at(pairs, few.pairs, rough.coefficients)
-    targets = samples.labels + np.array([[-epsilon], [epsilon]])
+
+    edges = samples.labels + np.array([[-epsilon], [epsilon]])
     bounds = cost * samples.weights
-    widths = np.tile(bounds, 2)
+    widths, doubt = np.tile(bounds, 2), int(_DOUBT * n**0.5)
     if guess is None:
         room_up, working = np.concatenate([bounds, np.zeros(n)]), np.arange(2 * n)
     else:
-        order = np.argsort((targets - guess).ravel())
-        filled = np.cumsum(widths[order])
-        middle = int(np.searchsorted(filled, filled[-1] / 2))
-        room_up = np.zeros(2 * n)
-        room_up[order[: middle + 1]] = widths[order[: middle + 1]]
-        room_up[order[middle]] -= filled[middle] - filled[-1] / 2
-        reach = int(W * n**0.5)
-        working = order[max(middle - reach, 0) : middle + reach]
-    coefficients, fitted = np.zeros(n), np.zeros(n)
+        room_up, working = _start((edges - guess).ravel(), widths, doubt)
+    room_down = widths - room_up
+
+    coefficients = bounds - room_up[:n] - room_up[n:]
+    residuals = (edges - kernel.at(pairs, pairs, coefficients)).ravel()
     steps_left = _MAX_STEPS
     while True:
-        previous, coefficients = coefficients, bounds - room_up[:n] - room_up[n:]
-        fitted += kernel.at(pairs, pairs, coefficients - previous)
-        residuals = (targets - fitted).ravel()
-        rising, falling = (
-            np.where(room_up > 0, residuals, -np.inf),
-            np.where(room_up < widths * (1 - 1e-11), residuals, np.inf),
-        )
-        highest, lowest = rising.max(), falling.min()
-        if TRACE:
-            print(n, len(working), highest - lowest, _MAX_STEPS - steps_left)
-        if highest - lowest <= tolerance or not steps_left:
-            break
-        if steps_left < _MAX_STEPS:
-            level = np.median([rising[working].max(), falling[working].min()])
-            excess = np.maximum(rising - level, level - falling)
-            size = max(1000, 2 * int((excess > 0).sum()))
-            working = np.argsort(-excess)[:size]
-        room_up[working], steps = svr.smo(
+        room_up[working], room_down[working], intercept, steps = svr.smo(
             kernel.long,
             kernel.short,
             *kernel.positions(pairs[working % n]),
             residuals[working],
             room_up[working],
-            widths[working] - room_up[working],
-            tolerance * 0.9,
+            room_down[working],
+            # A little tighter, so that rounding cannot fail the check below.
+            0.9 * tolerance,
             steps_left,
         )
         steps_left -= max(steps, 1)
-    if not steps_left:
-        warnings.warn("NSEMDA's solver stopped before it converged.", MirlinkWarning, stacklevel=2)
-    return Solution(coefficients, (highest + lowest) / 2)
+        previous, coefficients = coefficients, bounds - room_up[:n] - room_up[n:]
+        residuals -= np.tile(kernel.at(pairs, pairs, coefficients - previous), 2)
+        rising, falling = np.where(room_up > 0, residuals, -np.inf), np.where(room_down > 0, residuals, np.inf)
+        highest, lowest = rising.max(), falling.min()
+        if highest - lowest <= tolerance or not steps_left:
+            break
+        working = _widen(working, np.maximum(rising - intercept, intercept - falling), doubt)
+
+    if highest - lowest > tolerance:
+        warnings.warn(
+            f"NSEMDA's solver stopped {highest - lowest:.2g} from its optimum. Lower C, or raise tol.",
+            MirlinkWarning,
+            stacklevel=2,
+        )
+    return Solution(coefficients, float(highest + lowest) / 2)
+
+
+def _start(residuals: Floats, widths: Floats, doubt: int) -> tuple[Floats, Ints]:
+    """Each variable's room to rise, and the working set, at the intercept that makes the variables sum to 0."""
+    order = np.argsort(residuals)
+    filled = np.cumsum(widths[order])
+    middle = int(np.searchsorted(filled, filled[-1] / 2))
+    room_up = widths.copy()
+    room_up[order[middle + 1 :]] = 0
+    room_up[order[middle]] = max(room_up[order[middle]] - (filled[middle] - filled[-1] / 2), 0)
+    return room_up, order[max(middle - doubt, 0) : middle + doubt]
+
+
+def _widen(working: Ints, violations: Floats, doubt: int) -> Ints:
+    """The working set with the worst violations and the near misses. Dropping none ensures an end."""
+    count = min(np.count_nonzero(violations > 0) + doubt, 2 * len(working), len(violations))
+    chosen = violations >= np.partition(violations, -count)[-count]
+    chosen[working] = True
+    return np.flatnonzero(chosen)

@@ -1,0 +1,168 @@
+"""Counts the rivals that outscore or tie with each held-out pair, without sorting the scores.
+
+A byte per pair, its `kind`, says whether it is a rival (bit 0) and whether nothing implies it (bit 1).
+A tally holds two counts in one word: all rivals in its low half, and those not implied in its high half.
+"""
+
+import numpy as np
+
+from libc.math cimport isnan
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from mirlink._kernels.simd cimport dispatched
+
+cdef enum:
+    RIVAL = 1
+    NOT_IMPLIED = 2
+    # Up to this many tests, a vector pass for each beats one pass of binary searches.
+    FEW_TESTS = 12
+    BLOCK = 256
+
+cdef struct Tally:
+    int64_t above, tied, rivals, missing
+
+
+cdef inline int64_t _weight(int64_t kind) noexcept nogil:
+    return (kind & RIVAL) | ((kind & (kind >> 1)) << 32)
+
+
+cdef dispatched _scan(
+    const double* scores, const uint8_t* kinds, Py_ssize_t n, double test, Tally* tally
+) noexcept nogil:
+    cdef int64_t above = 0, tied = 0, below = 0, rivals = 0, weight
+    cdef Py_ssize_t i
+    cdef double score
+    for i in range(n):
+        weight, score = _weight(kinds[i]), scores[i]
+        above += weight if score > test else 0
+        tied += weight if score == test else 0
+        below += weight if score < test else 0
+        rivals += weight
+    tally[0] = Tally(above, tied, rivals, rivals - above - tied - below)
+
+
+cdef dispatched _bin(
+    const double* scores, const uint8_t* kinds, Py_ssize_t n,
+    const double* levels, Py_ssize_t n_levels, Tally* bins,
+) noexcept nogil:
+    """Tally each rival at the highest level that it reaches. The first level is minus infinity."""
+    cdef int64_t level[BLOCK]
+    cdef int64_t weight, half, rivals = 0, missing = 0
+    cdef Py_ssize_t block, first, width, span, i
+    for block in range((n + BLOCK - 1) // BLOCK):
+        first = block * BLOCK
+        width = min(<Py_ssize_t>BLOCK, n - first)
+        for i in range(width):
+            level[i] = 0
+            weight = _weight(kinds[first + i])
+            rivals += weight
+            missing += weight if scores[first + i] != scores[first + i] else 0
+        # A whole block searches in step, so that no load waits for the one before it.
+        span = n_levels
+        while span > 1:
+            half = span // 2
+            span -= half
+            for i in range(width):
+                level[i] += half * (levels[level[i] + half] <= scores[first + i])
+        for i in range(width):
+            weight = _weight(kinds[first + i])
+            if levels[level[i]] == scores[first + i]:
+                bins[level[i]].tied += weight
+            else:
+                bins[level[i]].above += weight
+    for i in range(n_levels - 2, -1, -1):
+        bins[i].above += bins[i + 1].above + bins[i + 1].tied
+    for i in range(n_levels):
+        bins[i].rivals, bins[i].missing = rivals, missing
+
+
+cdef inline void _unpack(const Tally* tally, int32_t* out) noexcept nogil:
+    out[0], out[1], out[2] = <int32_t>tally.above, <int32_t>tally.tied, <int32_t>tally.rivals
+    out[3], out[4], out[5] = tally.above >> 32, tally.tied >> 32, tally.rivals >> 32
+
+
+cdef int _check_pairs(const uint8_t[:, ::1] kinds, const int64_t[::1] rows, const int64_t[::1] columns) except -1:
+    cdef Py_ssize_t i
+    if rows.shape[0] != columns.shape[0] or kinds.shape[0] * kinds.shape[1] >= 2147483647:
+        raise ValueError("Pairs need as many rows as columns, in a matrix of under 2**31 cells.")
+    for i in range(rows.shape[0]):
+        if not (0 <= rows[i] < kinds.shape[0] and 0 <= columns[i] < kinds.shape[1]):
+            raise ValueError("A pair lies outside the matrix.")
+    return 0
+
+
+def count_rivals(
+    const double[:, ::1] scores, const uint8_t[:, ::1] kinds, const int64_t[::1] rows, const int64_t[::1] columns
+):
+    """Counts as [test, everywhere | in its column | in its row, all | not implied, above | tied | rivals].
+
+    None if a test or a rival has the score NaN. Fastest with the tests in column order.
+    """
+    cdef Py_ssize_t n_rows = kinds.shape[0], n_columns = kinds.shape[1], n = rows.shape[0]
+    cdef Py_ssize_t test, i, gathered = -1
+    if scores.shape[0] != n_rows or scores.shape[1] != n_columns:
+        raise ValueError("The scores and the kinds differ in shape.")
+    _check_pairs(kinds, rows, columns)
+    result = np.empty((n, 3, 2, 3), np.int32)
+    cdef int32_t[:, :, :, ::1] out = result
+    cdef double[::1] tests = np.empty(n), column_scores = np.empty(n_rows), levels
+    cdef uint8_t[::1] column_kinds = np.empty(n_rows, np.uint8)
+    cdef int64_t[:, ::1] bins
+    cdef Py_ssize_t[::1] level_of
+    cdef Tally tally
+    cdef bint missing = False
+    for test in range(n):
+        tests[test] = scores[rows[test], columns[test]]
+        if isnan(tests[test]):
+            return None
+    if n > FEW_TESTS:
+        levels, level_of = np.unique(np.append(tests, -np.inf), return_inverse=True)
+        bins = np.zeros((levels.shape[0], 4), np.int64)
+    with nogil:
+        if n > FEW_TESTS:
+            _bin(&scores[0, 0], &kinds[0, 0], n_rows * n_columns, &levels[0], levels.shape[0], <Tally*>&bins[0, 0])
+        for test in range(n):
+            if n > FEW_TESTS:
+                tally = (<Tally*>&bins[level_of[test], 0])[0]
+            else:
+                _scan(&scores[0, 0], &kinds[0, 0], n_rows * n_columns, tests[test], &tally)
+            missing |= tally.missing != 0
+            _unpack(&tally, &out[test, 0, 0, 0])
+            if columns[test] != gathered:
+                gathered = columns[test]
+                for i in range(n_rows):
+                    column_scores[i], column_kinds[i] = scores[i, gathered], kinds[i, gathered]
+            _scan(&column_scores[0], &column_kinds[0], n_rows, tests[test], &tally)
+            _unpack(&tally, &out[test, 1, 0, 0])
+            _scan(&scores[rows[test], 0], &kinds[rows[test], 0], n_columns, tests[test], &tally)
+            _unpack(&tally, &out[test, 2, 0, 0])
+    return None if missing else result
+
+
+cdef inline void _shift(int32_t* support, uint8_t* kind, int step) noexcept nogil:
+    support[0] += step
+    kind[0] = (kind[0] & RIVAL) | (0 if support[0] else NOT_IMPLIED)
+
+
+def shift_support(
+    int32_t[:, ::1] support, uint8_t[:, ::1] kinds, const int64_t[::1] rows, const int64_t[::1] columns,
+    const int[::1] broader_start, const int[::1] broader, const int[::1] loci_start, const int[::1] loci, int step,
+):
+    """Add `step` to the support of all that these pairs imply, and update those kinds, in place.
+
+    A pair implies its row's pairs with the `broader` columns, and its column's with the other `loci`. Both
+    relations come as CSR index arrays.
+    """
+    cdef Py_ssize_t pair, row, column, i
+    if (
+        support.shape[0] != kinds.shape[0] or support.shape[1] != kinds.shape[1]
+        or loci_start.shape[0] != kinds.shape[0] + 1 or broader_start.shape[0] != kinds.shape[1] + 1
+    ):
+        raise ValueError("The support, the kinds and the relations differ in shape.")
+    _check_pairs(kinds, rows, columns)
+    for pair in range(rows.shape[0]):
+        row, column = rows[pair], columns[pair]
+        for i in range(broader_start[column], broader_start[column + 1]):
+            _shift(&support[row, broader[i]], &kinds[row, broader[i]], step)
+        for i in range(loci_start[row], loci_start[row + 1]):
+            _shift(&support[loci[i], column], &kinds[loci[i], column], step)

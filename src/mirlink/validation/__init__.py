@@ -1,0 +1,1 @@
+"""Tests models on pairs that they have not seen."""

@@ -1,0 +1,154 @@
+"""Turns anything that can score pairs into a source of each fold's scores, with no memory of other data."""
+
+import copy
+import functools
+import inspect
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from mirlink._matrices import examples, numeric
+from mirlink._types import Floats
+from mirlink.dataset import Dataset
+from mirlink.errors import InputError
+from mirlink.fold import Fold
+from mirlink.models.base import Model
+
+_log = logging.getLogger(__name__)
+
+
+class Contestant:
+    """A model under test: an object with `fit` and `scores_`, or a function of the training matrix."""
+
+    def __init__(self, model: Any, data: Dataset, name: str | None = None) -> None:
+        self.name = _name_of(model) if name is None else name
+        if isinstance(model, type):
+            model = self._construct(model, {})
+        if not (hasattr(model, "fit") or callable(model)):
+            raise InputError(
+                "A model is an object with fit(data) and scores_, or a function from a training matrix to "
+                f"scores; got a {type(model).__name__}."
+            )
+        #: Never fitted itself: each fold gets a copy.
+        self.model = self._unfitted(model)
+        self.compares_across_diseases = bool(getattr(model, "scores_compare_across_diseases", True))
+        held = getattr(self.model, "__dict__", {}).values()
+        if any(isinstance(value, Dataset) and np.array_equal(value.known, data.known) for value in held):
+            raise InputError(
+                f"{self.name} holds the full data set, and with it every held-out pair. "
+                "Let it take its data from fit(data) alone."
+            )
+
+    def scores(self, data: Dataset, folds: Sequence[Fold]) -> Iterator[Floats]:
+        """The scores of each fold in turn, aligned with `data`."""
+        if not _has_own_hook(self.model):
+            yield from (aligned_scores(self._refit(data.without(fold)), data) for fold in folds)
+            return
+        count = 0
+        for count, scores in enumerate(_copy(self.model).score_folds(data, folds), start=1):
+            if count <= len(folds):
+                yield aligned_scores(scores, data)
+            else:
+                break
+        if count != len(folds):
+            raise InputError("score_folds must yield exactly one matrix for each fold.")
+
+    def _refit(self, training: Dataset) -> Any:
+        model = _copy(self.model)
+        if not hasattr(model, "fit"):
+            return model(training.known.astype(float))
+        model.fit(training)
+        if (scores := getattr(model, "scores_", None)) is None:
+            raise InputError("fit(data) must set scores_ to a miRNA × disease matrix.")
+        return scores
+
+    def _unfitted(self, model: Any) -> Any:
+        if hasattr(model, "fit") and not hasattr(model, "get_params") and _is_fitted(model):
+            model = self._rebuilt(model)
+        try:
+            model = _copy(model)
+        except (TypeError, RuntimeError, AttributeError) as error:
+            raise InputError(
+                f"Each fold needs its own copy of {self.name}, and copying failed: {error}"
+            ) from error
+        if hasattr(model, "set_params") and "n_jobs" in model.get_params(deep=False):
+            # The folds share out the cores.
+            model.set_params(n_jobs=None if isinstance(model, Model) else 1)
+        return model
+
+    def _rebuilt(self, fitted: Any) -> Any:
+        """A new instance with the same constructor arguments: any other attribute may remember the data."""
+        names = inspect.signature(type(fitted)).parameters
+        settings = {name: getattr(fitted, name, ...) for name in names}
+        if not all(value is None or np.isscalar(value) for value in settings.values()):
+            raise InputError(
+                f"{self.name} is already fitted, and may remember held-out pairs. Pass a new one."
+            )
+        shown = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+        _log.warning(
+            f"{self.name} is already fitted, so each fold gets a new {type(fitted).__name__}({shown})."
+        )
+        return self._construct(type(fitted), settings)
+
+    def _construct(self, cls: type, settings: dict[str, Any]) -> Any:
+        try:
+            return cls(**settings)
+        except TypeError as error:
+            raise InputError(f"Cannot build {self.name}: {error}. Pass a new instance.") from None
+
+
+def aligned_scores(scores: Any, data: Dataset) -> Floats:
+    """A model's scores as a contiguous array in the order of `data`. Labels, if there are any, decide."""
+    if isinstance(scores, pd.DataFrame) and scores.shape == data.shape:
+        for axis, (given, wanted) in enumerate(zip(scores.axes, (data.mirnas, data.diseases), strict=True)):
+            if given.equals(wanted):
+                continue
+            if given.is_unique and (order := given.get_indexer(wanted)).min() >= 0:
+                if not isinstance(given, pd.RangeIndex) or given.step != 1:
+                    scores = scores.take(order, axis=axis)
+            elif not given.equals(pd.RangeIndex(len(given))):
+                raise InputError(
+                    f"The {('row', 'column')[axis]} labels of the scores do not match the data: "
+                    f"they lack {examples(wanted.difference(given, sort=False))}."
+                )
+    if np.ma.isMaskedArray(scores):
+        scores = scores.astype(float).filled(np.nan)
+    array = np.ascontiguousarray(numeric(scores, "The scores"), dtype=np.float64)
+    if array.shape != data.shape:
+        hint = " Transpose them." if array.shape[::-1] == data.shape else ""
+        raise InputError(
+            f"The scores must be {data.shape[0]} miRNAs × {data.shape[1]} diseases; "
+            f"got {array.shape[0]} × {array.shape[1]}.{hint}"
+        )
+    return array
+
+
+def _copy(model: Any) -> Any:
+    return clone(model) if hasattr(model, "get_params") else copy.deepcopy(model)
+
+
+def _is_fitted(model: Any) -> bool:
+    try:
+        return model.scores_ is not None
+    except Exception:  # A property may fail in any way before the first fit.
+        return False
+
+
+def _has_own_hook(model: Any) -> bool:
+    """Whether `score_folds` speaks for this model, and not for a parent whose fitting it has replaced."""
+    for cls in type(model).__mro__:
+        if "score_folds" in vars(cls):
+            return model.score_folds is not None
+        if "fit" in vars(cls) or "_score" in vars(cls):
+            return False
+    return False
+
+
+def _name_of(model: Any) -> str:
+    if isinstance(model, functools.partial):
+        return _name_of(model.func)
+    return str(getattr(model, "__name__", type(model).__name__))

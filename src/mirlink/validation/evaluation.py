@@ -1,0 +1,110 @@
+"""The entry point of validation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mirlink._resources import limit_threads
+from mirlink._types import StrPath
+from mirlink.dataset import Dataset, as_dataset
+from mirlink.errors import InputError
+from mirlink.models.popularity import Popularity
+from mirlink.validation.contestant import Contestant
+from mirlink.validation.job import Job
+from mirlink.validation.plan import Plan
+from mirlink.validation.provenance import describe_model, describe_run
+from mirlink.validation.result import Result
+from mirlink.validation.rivals import COUNTS
+from mirlink.validation.runner import run_job
+from mirlink.validation.splits import Split
+
+
+def evaluate(
+    model: Any,
+    data: Any,
+    split: Split,
+    *,
+    protocol: str = "strict",
+    n_jobs: int | None = None,
+    checkpoint: StrPath | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Refit a model without each fold's pairs, and rank those pairs among the unknown ones.
+
+    Parameters
+    ----------
+    model
+        An object with `fit(data)` and `scores_`, or a function from the training matrix (a NumPy array of
+        0.0 and 1.0, miRNAs in rows) to scores of the same shape. It is copied, and never changed.
+    data
+        A `Dataset`, or a bare miRNA × disease matrix.
+    split
+        `LeaveOneOut`, `KFold`, `NewDisease`, `NewMirna`, `TimeSplit` or `Holdout`.
+    protocol
+        "strict" rebuilds all that derives from the associations in every fold. "published" keeps the full
+        data's functional similarity, as the field's scripts do, and so leaks the held-out pairs.
+    n_jobs
+        Cores to use: by default all usable ones, or one inside a worker. The result does not depend on it.
+        Inside `joblib.parallel_config(backend="dask")`, the folds run on the cluster.
+    checkpoint
+        A file that keeps finished folds. The same call resumes from it.
+    progress
+        Whether to draw a progress bar on standard error: by default, if that is a terminal.
+
+    Examples
+    --------
+    >>> result = evaluate(mirlink.L1Graph(), mirlink.synthetic(), mirlink.KFold(5))
+    >>> result.auc_local, result.popularity.auc_local  # doctest: +SKIP
+    """
+    data = as_dataset(data)
+    contestant = Contestant(model, data)
+    plan, run = prepare(data, split, protocol, n_jobs)
+    return run_contestants([contestant], plan, run, n_jobs=n_jobs, checkpoint=checkpoint, progress=progress)[
+        0
+    ]
+
+
+def prepare(data: Dataset, split: Split, protocol: str, n_jobs: int | None) -> tuple[Plan, dict[str, Any]]:
+    """The folds of a validation, and the description that its results share."""
+    if not isinstance(split, Split):
+        raise InputError(f"split must be one of mirlink's, such as LeaveOneOut() or KFold(5); got {split!r}.")
+    with limit_threads(n_jobs):
+        plan = split.plan(data.for_protocol(protocol))
+    if plan.data.known.all():
+        raise InputError("Every pair is known, so there is none to rank the held-out pairs against.")
+    if len(plan.fold(0).rows) == np.count_nonzero(plan.data.known):
+        raise InputError(f"{split} would hide every known pair at once, and leave nothing to learn from.")
+    return plan, describe_run(data, split, plan, protocol)
+
+
+def run_contestants(
+    contestants: Sequence[Contestant],
+    plan: Plan,
+    run: dict[str, Any],
+    *,
+    n_jobs: int | None,
+    checkpoint: StrPath | None,
+    progress: bool | None,
+) -> list[Result]:
+    """The result of each contestant, with popularity's beside it."""
+    entrants = list(contestants)
+    if not any(type(entrant.model) is Popularity for entrant in entrants):
+        entrants.append(Contestant(Popularity(), plan.data))
+    baseline = [type(entrant.model) for entrant in entrants].index(Popularity)
+    models = [describe_model(entrant) for entrant in entrants]
+    outcome = run_job(Job(plan, entrants), n_jobs)
+
+    shared = {
+        "fold": np.repeat(np.arange(len(plan)), np.diff(plan.starts)),
+        "row": plan.rows,
+        "column": plan.columns,
+    }
+
+    def result(i: int, popularity: Result | None) -> Result:
+        tests = {**shared, "score": outcome.scores[i], **dict(zip(COUNTS, outcome.counts[i].T, strict=True))}
+        labels = plan.data.mirnas, plan.data.diseases
+        return Result(tests, labels, {**run, "model": models[i]}, float(outcome.seconds[i]), popularity)
+
+    popularity = result(baseline, None)
+    return [popularity if i == baseline else result(i, popularity) for i in range(len(contestants))]

@@ -1,0 +1,97 @@
+"""The work of one validation: several models on the same folds, a batch of folds at a time."""
+
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from mirlink._resources import limit_threads, serial_blas
+from mirlink._types import Floats, Ints
+from mirlink.errors import InputError
+from mirlink.validation.contestant import Contestant
+from mirlink.validation.plan import Plan
+from mirlink.validation.rivals import COUNTS, Rivals
+
+#: True while a fold is being fitted: a validation nested in it runs in place, and silently.
+inside_fold: ContextVar[bool] = ContextVar("inside_fold", default=False)
+
+
+@dataclass
+class Batch:
+    """What consecutive folds gave. The first axis of each array is the model, and the second the test."""
+
+    folds: range
+    scores: Floats
+    counts: Ints
+    seconds: Floats
+    warnings: list[tuple[type[Warning], str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything that a worker needs."""
+
+    plan: Plan
+    contestants: list[Contestant]
+
+    def blank(self, folds: range) -> Batch:
+        """Room for the outcome of `folds`."""
+        span = self.plan.span(folds)
+        shape = len(self.contestants), span.stop - span.start
+        return Batch(folds, np.empty(shape), np.empty((*shape, len(COUNTS)), np.int32), np.zeros(shape[0]))
+
+    def run(self, numbers: range) -> Batch:
+        """Score and rank the folds with these numbers, for every model."""
+        plan, batch = self.plan, self.blank(numbers)
+        rivals, folds = Rivals(plan.data), [plan.fold(number) for number in numbers]
+        with _recorded_warnings(batch.warnings):
+            for model, contestant in enumerate(self.contestants):
+                started, done, first = time.perf_counter(), 0, 0
+                try:
+                    for scores in contestant.scores(plan.data, folds):
+                        rows, columns = plan.tests(numbers[done])
+                        span = slice(first, first + len(rows))
+                        rivals.rank(scores, folds[done], rows, columns, batch.counts[model, span])
+                        batch.scores[model, span] = scores[rows, columns]
+                        done, first = done + 1, span.stop
+                except Exception as error:
+                    where = f"{contestant.name}, fold {min(numbers.start + done + 1, numbers.stop)} of {len(plan)}"
+                    if type(error) is InputError:
+                        raise InputError(f"{where}: {error}") from error
+                    error.add_note(f"While validating {where}.")
+                    raise
+                batch.seconds[model] = time.perf_counter() - started
+        return batch
+
+
+@contextmanager
+def fold_threads(threads: int) -> Iterator[None]:
+    """Give `threads` to mirlink's kernels, and one to other libraries, whose sums depend on the number."""
+    token = inside_fold.set(True)
+    try:
+        with (
+            limit_threads(threads),
+            serial_blas,
+            ThreadpoolController().select(user_api="openmp").limit(limits=1),
+        ):
+            yield
+    finally:
+        inside_fold.reset(token)
+
+
+@contextmanager
+def _recorded_warnings(found: list[tuple[type[Warning], str]]) -> Iterator[None]:
+    """Collect warnings, so that the caller hears each once, whichever process met it."""
+    if threading.current_thread() is not threading.main_thread():
+        # Catching warnings swaps process-wide state, which other threads would restore out of order.
+        yield
+        return
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    found.extend(dict.fromkeys((warning.category, str(warning.message)) for warning in caught))

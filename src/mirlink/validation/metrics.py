@@ -1,0 +1,134 @@
+"""Figures and curves from how many rivals lie above, or tie with, each held-out pair."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mirlink._types import Floats, Ints
+
+
+class Ranks(NamedTuple):
+    """For each held-out pair, its rivals that score higher, that score the same, and in all."""
+
+    above: Floats
+    tied: Floats
+    rivals: Floats
+
+    @property
+    def rank(self) -> Floats:
+        """1 is best; ties take the mid-rank."""
+        return 1 + self.above + self.tied / 2
+
+    @property
+    def beaten(self) -> Floats:
+        """The share of its rivals that each pair beats; NaN if it has none."""
+        return 1 - (self.rank - 1) / np.where(self.rivals > 0, self.rivals, np.nan)
+
+
+def mean(values: Floats) -> float:
+    """The mean of the values that are defined; NaN if none is."""
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else np.nan
+
+
+def group_means(values: Floats, groups: Ints, n_groups: int = 0) -> Floats:
+    """`mean` within each group."""
+    defined = ~np.isnan(values)
+    counts = np.bincount(groups, defined, n_groups)
+    means: Floats = np.bincount(groups, np.where(defined, values, 0), n_groups) / np.where(
+        counts, counts, np.nan
+    )
+    return means
+
+
+def roc_curve(ranks: Ranks) -> tuple[Floats, Floats]:
+    """False and true positive rates. A tie is a slope, so the area under the curve is exactly the AUC."""
+    above, tied, rivals = (values[ranks.rivals > 0] for values in ranks)
+    if not len(above):
+        return np.empty(0), np.empty(0)
+    rates, at = np.unique(
+        np.concatenate([above / rivals, (above + tied) / rivals, [0, 1]]), return_inverse=True
+    )
+    start, end = at[:-2].reshape(2, -1)
+    slope = np.divide(rivals, tied, out=np.zeros(len(tied)), where=tied > 0)
+    slopes = np.cumsum(np.bincount(start, slope, len(rates)) - np.bincount(end, slope, len(rates)))
+    jumps = np.bincount(start, tied == 0, len(rates))
+    after = np.cumsum(jumps + np.append(0, slopes[:-1] * np.diff(rates)))
+    found = np.maximum.accumulate(np.column_stack([after - jumps, after]).ravel().clip(0)) / after[-1]
+    keep = np.column_stack([jumps > 0, np.ones(len(rates), bool)]).ravel()
+    return np.repeat(rates, 2)[keep], found.clip(max=1)[keep]
+
+
+class Precision:
+    """Precision at each held-out pair, within groups of pairs that form one ranked list.
+
+    The list is ordered by rank, which for one fold is the order of the scores. Pairs that tie all take the
+    precision at the end of their tie, as in scikit-learn. Each pair stands for `scale` pairs.
+    """
+
+    def __init__(self, ranks: Ranks, scores: Floats, groups: Ints, scale: float) -> None:
+        false = ranks.above + ranks.tied
+        keys = np.array([np.where(ranks.tied > 0, 0, -scores), ranks.above, false, groups])
+        self._order = np.lexsort(keys)
+        keys = keys[:, self._order]
+        new_level = np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0))[: len(scores)]
+        self._tie_end = np.append(np.flatnonzero(new_level)[1:], len(scores))[np.cumsum(new_level) - 1]
+        _, self._starts, self._groups = np.unique(keys[-1], return_index=True, return_inverse=True)
+        self._false, self._rivals, self._scale = false[self._order], ranks.rivals[self._order], scale
+
+    def average(self, weights: Floats | None = None) -> float:
+        """Average precision, as the mean over groups. `weights` count each pair that many times."""
+        weights = np.ones(len(self._order)) if weights is None else weights[self._order]
+        totals = np.bincount(self._groups, weights)
+        sums = np.bincount(self._groups, np.where(weights > 0, weights * self._at_pairs(weights), 0))
+        return mean(sums[totals > 0] / totals[totals > 0])
+
+    def chance(self) -> float:
+        """The average precision of scores that are all equal."""
+        true = self._scale * np.bincount(self._groups)
+        return mean(true / (true + group_means(self._rivals, self._groups)))
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Recall, and the precision of the step that ends there, as the mean over groups."""
+        if np.isnan(self._false).all():
+            return np.empty(0), np.empty(0)
+        sizes = np.bincount(self._groups)
+        steps = np.arange(1, sizes.max() + 1)
+        reached = self._starts[:, None] + (steps * sizes[:, None] - 1) // len(steps)
+        return steps / len(steps), self._at_pairs(np.ones(len(self._order)))[reached].mean(axis=0)
+
+    def _at_pairs(self, weights: Floats) -> Floats:
+        seen = np.append(0, np.cumsum(weights))
+        true = self._scale * (seen[self._tie_end] - seen[self._starts][self._groups])
+        precision: Floats = true / np.maximum(true + self._false, np.finfo(float).tiny)
+        return precision
+
+
+class Bootstrap:
+    """Percentile intervals from resampling units, each with all the tests that carry its label."""
+
+    def __init__(self, labels: Ints, level: float, resamples: int, random_state: int) -> None:
+        distinct, self._units = np.unique(labels, return_inverse=True)
+        self._n_units, self._resamples, self._seed = len(distinct), resamples, random_state
+        self._ends = (1 - level) / 2, (1 + level) / 2
+
+    def of(self, figure: Callable[[Floats], float]) -> tuple[float, float]:
+        """The interval of a figure that takes a weight per test."""
+        return self._interval(lambda drawn: figure(drawn[self._units]))
+
+    def of_mean(self, values: Floats) -> tuple[float, float]:
+        """The interval of the `mean` of a value per test."""
+        sums, counts = (np.bincount(self._units, part) for part in (np.nan_to_num(values), ~np.isnan(values)))
+        return self._interval(lambda drawn: (drawn * sums).sum() / ((drawn * counts).sum() or np.nan))
+
+    def _interval(self, figure: Callable[[Floats], float]) -> tuple[float, float]:
+        rng, n = np.random.default_rng(self._seed), self._n_units
+        draws = (
+            np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(self._resamples if n > 1 else 0)
+        )
+        values = np.array([figure(drawn.astype(float)) for drawn in draws])
+        if np.isnan(values).all():
+            return np.nan, np.nan
+        low, high = np.nanquantile(values, self._ends)
+        return float(low), float(high)

@@ -1,0 +1,72 @@
+"""The folds that a split makes of one data set."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mirlink._matrices import read_only
+from mirlink._types import Bools, Ints
+from mirlink.dataset import Dataset
+from mirlink.fold import Fold
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Held-out pairs as flat arrays, in order of fold, then column, then row."""
+
+    #: What the folds are taken from: under its protocol, and on the labels that the split keeps.
+    data: Dataset
+    rows: Ints
+    columns: Ints
+    #: Where each fold's pairs start, and where the last fold's end.
+    starts: Ints
+    #: How many pairs would be held out, were no sample taken.
+    population: int
+    #: Pairs that every fold hides, but that none tests.
+    untested: Fold | None = None
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        rows: Ints,
+        columns: Ints,
+        folds: Ints,
+        *,
+        tested: Bools | None = None,
+        untested: Fold | None = None,
+    ) -> "Plan":
+        """The plan that holds out each pair in the fold given. With `tested`, the others stay in training."""
+        population = len(rows)
+        if tested is not None:
+            rows, columns, folds = rows[tested], columns[tested], folds[tested]
+        order = np.argsort((folds.astype(np.int64) * data.shape[1] + columns) * data.shape[0] + rows)
+        starts = np.flatnonzero(np.diff(folds[order], prepend=-1, append=-1))
+        rows, columns = (read_only(positions[order].astype(np.int64)) for positions in (rows, columns))
+        return cls(data, rows, columns, starts, population, untested)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def span(self, folds: range) -> slice:
+        """Where the pairs of consecutive folds lie."""
+        return slice(self.starts[folds.start], self.starts[folds.stop])
+
+    def tests(self, number: int) -> tuple[Ints, Ints]:
+        """The rows and columns that a fold is judged on."""
+        span = self.span(range(number, number + 1))
+        return self.rows[span], self.columns[span]
+
+    def fold(self, number: int) -> Fold:
+        """All that a fold hides from its model."""
+        rows, columns = self.tests(number)
+        if (also := self.untested) is None:
+            return Fold(rows, columns)
+        return Fold(np.append(rows, also.rows), np.append(columns, also.columns), also.max_pmid)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """SHA-256 of which pairs are held out together."""
+        return hashlib.sha256(np.concatenate([self.rows, self.columns, self.starts], dtype="<i8")).hexdigest()

@@ -1,0 +1,342 @@
+"""What a validation found."""
+
+import html
+from collections.abc import Mapping
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirlink._types import Axis, Floats, Ints
+from mirlink.errors import InputError
+from mirlink.validation import metrics
+from mirlink.validation.rivals import SCOPES
+
+#: The figures in a summary, by their names there.
+FIGURES = (
+    "auc_global",
+    "auc_local",
+    "auc_per_disease",
+    "auc_within_mirna",
+    "average_precision",
+    "recall_at_50",
+)
+_DEGREE_BANDS = {"0": 0, "1-2": 1, "3-9": 3, "10-29": 10, "30-99": 30, "100+": 100}
+_PROTOCOLS = {
+    "strict": "Everything derived from the associations was rebuilt without the hidden pairs.",
+    "published": (
+        "Functional similarity was kept from the full data, as in most published work. "
+        "It has seen the hidden pairs, so the figures may be too high."
+    ),
+}
+
+
+class Result:
+    """The ranks of the held-out pairs, and every figure that follows from them.
+
+    A held-out pair's *rivals* are the pairs that are unknown in the full data, as scored by its fold's model.
+    A figure that is not defined, such as a global one for scores that do not compare across diseases, is NaN.
+
+    Attributes
+    ----------
+    provenance : dict
+        Plain values: the `mirlink` version, `protocol`, hashes of the `inputs`, size of the `data`, the
+        `split` with its seed, the `folds`, and the `model` with its parameters.
+    seconds : float
+        Time spent on this model's folds, summed over workers.
+    """
+
+    def __init__(
+        self,
+        tests: Mapping[str, Any],
+        labels: tuple[pd.Index, pd.Index],
+        provenance: dict[str, Any],
+        seconds: float,
+        popularity: "Result | None" = None,
+        *,
+        includes_implied: bool = True,
+    ) -> None:
+        self._tests, self._labels, self._popularity = tests, labels, popularity
+        self.provenance, self.seconds, self.includes_implied = provenance, seconds, includes_implied
+
+    @property
+    def name(self) -> str:
+        """The model's name."""
+        return str(self.provenance["model"]["name"])
+
+    @property
+    def protocol(self) -> str:
+        """Either "strict" or "published"."""
+        return str(self.provenance["protocol"])
+
+    @property
+    def split(self) -> str:
+        """The split and its settings, as they would be typed."""
+        split = self.provenance["split"]
+        return f"{split['name']}({', '.join(f'{name}={value}' for name, value in split['settings'].items())})"
+
+    @property
+    def description(self) -> str:
+        """The split and the protocol in plain words."""
+        rivals = "Each hidden pair was ranked among the pairs that are unknown in the full data."
+        return f"{self.provenance['split']['in_words']} {_PROTOCOLS[self.protocol]} {rivals}"
+
+    @property
+    def popularity(self) -> "Result":
+        """The result of `Popularity` on the same folds."""
+        return self._popularity or self
+
+    @cached_property
+    def without_implied(self) -> "Result":
+        """This result with the pairs that a fold's training data implies left out of its tests and rivals."""
+        if not self.includes_implied:
+            return self
+        new = self._tests["implied"] == 0
+        tests = {
+            name: self._tests.get(f"{name}_new", values)[new]
+            for name, values in self._tests.items()
+            if not name.endswith("_new")
+        }
+        popularity = self._popularity and self._popularity.without_implied
+        return Result(tests, self._labels, self.provenance, self.seconds, popularity, includes_implied=False)
+
+    def renamed(self, name: str) -> "Result":
+        """This result under another model name."""
+        provenance = {**self.provenance, "model": {**self.provenance["model"], "name": name}}
+        return Result(
+            self._tests,
+            self._labels,
+            provenance,
+            self.seconds,
+            self._popularity,
+            includes_implied=self.includes_implied,
+        )
+
+    # Figures
+
+    @property
+    def n_tests(self) -> int:
+        """How many held-out pairs were ranked, counting each repeat."""
+        return len(self._tests["score"])
+
+    @property
+    def auc_global(self) -> float:
+        """The mean share of all rivals that a held-out pair beats."""
+        return metrics.mean(self._per_test("auc_global"))
+
+    @property
+    def auc_local(self) -> float:
+        """The mean share of its own disease's rivals that a held-out pair beats."""
+        return metrics.mean(self._per_test("auc_local"))
+
+    @property
+    def auc_per_disease(self) -> float:
+        """The mean of the diseases' local AUCs: each disease counts once."""
+        return metrics.mean(self._disease_aucs())
+
+    @property
+    def auc_within_mirna(self) -> float:
+        """The mean share of its own miRNA's rivals that a held-out pair beats."""
+        return metrics.mean(self._per_test("auc_within_mirna"))
+
+    @property
+    def average_precision(self) -> float:
+        """Average precision against all rivals. Read it beside `chance_precision`."""
+        return self._precision.average()
+
+    @property
+    def chance_precision(self) -> float:
+        """The average precision of a model that knows nothing."""
+        return self._precision.chance()
+
+    def recall_at(self, k: int) -> float:
+        """The share of held-out pairs that rank in the top `k` among their disease's rivals."""
+        _require_count("k", k)
+        return metrics.mean(self._per_test(f"recall_at_{k}"))
+
+    # Tables
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """A row per held-out pair and repeat, with its score, ranks (1 is best) and numbers of rivals."""
+        tests, ranks = self._tests, {scope: self._ranks(scope) for scope in SCOPES}
+        return pd.DataFrame(
+            {
+                "mirna": self._labels[0][tests["row"]],
+                "disease": self._labels[1][tests["column"]],
+                "score": tests["score"],
+                **{f"rank_{scope}": ranks[scope].rank for scope in SCOPES},
+                **{f"rivals_{scope}": tests[f"rivals_{scope}"].astype(np.int64) for scope in SCOPES},
+                "implied": tests["implied"] > 0,
+                **{name: tests[name].astype(np.int64) for name in ("mirna_degree", "disease_degree")},
+                "fold": tests["fold"] + 1,
+                "repeat": self._repeats + 1,
+            }
+        )
+
+    def summary(self, *, intervals: bool | None = None) -> pd.DataFrame:
+        """The figures of the model and of popularity, on all pairs and without the implied ones.
+
+        Repeats add deviations (`_sd`). `intervals` adds 95% intervals (`_low`, `_high`), by default for a
+        sample of folds only.
+        """
+        views = [self, self.without_implied] if self.includes_implied else [self]
+        results = [result for view in views for result in dict.fromkeys([view, view.popularity])]
+        return pd.DataFrame([result.figures(intervals=intervals) for result in results])
+
+    def figures(self, *, intervals: bool | None = None) -> dict[str, Any]:
+        """This result's own row of the `summary`."""
+        row = {
+            "model": self.name,
+            "pairs": "all" if self.includes_implied else "not implied",
+            "tests": self.n_tests,
+        }
+        row |= self._figures() | {"chance_precision": self.chance_precision}
+        if self.provenance["split"]["settings"].get("repeats", 1) > 1:
+            row |= self.by_repeat()[list(FIGURES)].std().add_suffix("_sd").to_dict()
+        if self.provenance["folds"]["sampled_share"] < 1 if intervals is None else intervals:
+            bounds = self.intervals()
+            row |= {f"{name}_{end}": bounds.at[name, end] for name in FIGURES for end in ("low", "high")}
+        return row
+
+    def by_disease(self) -> pd.DataFrame:
+        """Each tested disease's number of tests, its local AUC, and popularity's."""
+        tests = np.bincount(self._tests["column"], minlength=len(self._labels[1]))
+        aucs = {"auc": self._disease_aucs(), "auc_popularity": self.popularity._disease_aucs()}
+        return pd.DataFrame({"disease": self._labels[1], "tests": tests, **aucs})[tests > 0].reset_index(
+            drop=True
+        )
+
+    def by_degree(self, axis: Axis = "disease") -> pd.DataFrame:
+        """Figures by how many training pairs the held-out pair's "disease" or "mirna" had."""
+        if axis not in ("mirna", "disease"):
+            raise InputError(f"axis must be 'mirna' or 'disease'; got {axis!r}.")
+        bands = np.digitize(self._tests[f"{axis}_degree"], list(_DEGREE_BANDS.values())) - 1
+        tests = np.bincount(bands, minlength=len(_DEGREE_BANDS))
+        table = {f"{axis}_degree": list(_DEGREE_BANDS), "tests": tests} | {
+            name + suffix: metrics.group_means(result._per_test(name), bands, len(tests))
+            for name in ("auc_global", "auc_local", "recall_at_50")
+            for suffix, result in (("", self), ("_popularity", self.popularity))
+        }
+        return pd.DataFrame(table)[tests > 0].reset_index(drop=True)
+
+    def by_repeat(self) -> pd.DataFrame:
+        """The figures of each repeat of a `KFold`."""
+        repeats, starts = np.unique(self._repeats, return_index=True)
+        rows = []
+        for repeat, start, stop in zip(repeats, starts, [*starts[1:], None], strict=False):
+            tests = {name: values[start:stop] for name, values in self._tests.items()}
+            rows.append({"repeat": repeat + 1, **Result(tests, self._labels, self.provenance, 0)._figures()})
+        return pd.DataFrame(rows, columns=["repeat", *FIGURES])
+
+    def intervals(self, level: float = 0.95, *, resamples: int = 1000, random_state: int = 0) -> pd.DataFrame:
+        """Each figure's `estimate`, with the `low` and `high` end of its percentile bootstrap interval.
+
+        What was held out as a whole is resampled as a whole: a pair with all its repeats, a disease or a
+        miRNA. `auc_per_disease` always resamples diseases.
+        """
+        if not (isinstance(level, float) and 0 < level < 1):
+            raise InputError(f"level must lie between 0 and 1; got {level!r}.")
+        _require_count("resamples", resamples)
+        rows, columns = self._tests["row"], self._tests["column"]
+        labels = {"mirna": rows, "disease": columns, "pair": rows * len(self._labels[1]) + columns}
+        bootstrap = metrics.Bootstrap(
+            labels[self.provenance["folds"]["unit"]], level, resamples, random_state
+        )
+        aucs = self._disease_aucs()
+        aucs = aucs[~np.isnan(aucs)]
+        bounds = {
+            "auc_per_disease": metrics.Bootstrap(
+                np.arange(len(aucs)), level, resamples, random_state
+            ).of_mean(aucs),
+            "average_precision": bootstrap.of(self._precision.average),
+        }
+        table = [
+            (estimate, *(bounds.get(name) or bootstrap.of_mean(self._per_test(name))))
+            for name, estimate in self._figures().items()
+        ]
+        return pd.DataFrame(
+            table, index=pd.Index(FIGURES, name="figure"), columns=["estimate", "low", "high"]
+        )
+
+    # Curves
+
+    def roc_curve(self, scope: str = "global") -> pd.DataFrame:
+        """`fpr` and `tpr`, to be joined by straight lines, for "global", "local" or "within_mirna" ranks."""
+        if scope not in SCOPES:
+            raise InputError(f"scope must be one of {', '.join(SCOPES)}; got {scope!r}.")
+        return pd.DataFrame(dict(zip(("fpr", "tpr"), metrics.roc_curve(self._ranks(scope)), strict=True)))
+
+    def precision_recall_curve(self) -> pd.DataFrame:
+        """`recall`, and the `precision` of the step that ends there. K-fold gives the mean over folds."""
+        return pd.DataFrame(dict(zip(("recall", "precision"), self._precision.curve(), strict=True)))
+
+    def __repr__(self) -> str:
+        return as_text(self._heading(), self.summary())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._heading(), self.summary())
+
+    def _heading(self) -> str:
+        return f"{self.name}: {self.split}, {self.protocol} protocol"
+
+    def _figures(self) -> dict[str, float]:
+        return {
+            name: self.recall_at(50) if name == "recall_at_50" else getattr(self, name) for name in FIGURES
+        }
+
+    def _ranks(self, scope: str) -> metrics.Ranks:
+        defined = scope == "local" or self.provenance["model"]["compares_across_diseases"]
+        counts = (self._tests[f"{count}_{scope}"] for count in metrics.Ranks._fields)
+        return metrics.Ranks(*(values * (1.0 if defined else np.nan) for values in counts))
+
+    def _per_test(self, figure: str) -> Floats:
+        """The values that an AUC or a recall is the mean of."""
+        if figure.startswith("auc_"):
+            return self._ranks(figure.removeprefix("auc_")).beaten
+        return (self._ranks("local").rank <= int(figure.removeprefix("recall_at_"))).astype(float)
+
+    def _disease_aucs(self) -> Floats:
+        return metrics.group_means(self._per_test("auc_local"), self._tests["column"], len(self._labels[1]))
+
+    @property
+    def _repeats(self) -> Ints:
+        per_repeat = self.provenance["folds"]["count"] // self.provenance["split"]["settings"].get(
+            "repeats", 1
+        )
+        repeats: Ints = self._tests["fold"] // per_repeat
+        return repeats
+
+    @cached_property
+    def _precision(self) -> metrics.Precision:
+        folds = self.provenance["folds"]
+        groups = self._tests["fold"] * (not folds["pooled"])
+        return metrics.Precision(
+            self._ranks("global"), self._tests["score"], groups, 1 / folds["sampled_share"]
+        )
+
+
+def as_text(heading: str, summary: pd.DataFrame) -> str:
+    """A summary for a terminal: narrow, with the figures down the side."""
+    return f"{heading}\n{_upright(summary).to_string()}"
+
+
+def as_html(heading: str, summary: pd.DataFrame) -> str:
+    """A summary for a notebook, with all names escaped."""
+    return f"<p><strong>{html.escape(heading)}</strong></p>{_upright(summary).to_html(escape=True)}"
+
+
+def _upright(summary: pd.DataFrame) -> pd.DataFrame:
+    table = summary.set_index(["pairs", "model"])
+    formats = {name: "{:.2g}" if name.startswith("p_") else "{:.4f}" for name in table}
+    formats |= {"tests": "{:,}", "seconds": "{:,.2f}"}
+    return pd.DataFrame(
+        {name: table[name].map(formats[name].format, na_action="ignore") for name in table}
+    ).T.fillna("")
+
+
+def _require_count(name: str, value: Any) -> None:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1; got {value!r}.")

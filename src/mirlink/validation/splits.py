@@ -1,0 +1,297 @@
+"""The ways of holding out known pairs."""
+
+import logging
+from dataclasses import KW_ONLY, dataclass, fields
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from mirlink._matrices import examples
+from mirlink._resources import require_memory
+from mirlink._types import Ints
+from mirlink.dataset import Dataset
+from mirlink.errors import InputError
+from mirlink.fold import Fold
+from mirlink.loci import locus_groups
+from mirlink.validation.plan import Plan
+
+_log = logging.getLogger(__name__)
+_SMALLEST = {"sample": 1, "n_folds": 2, "repeats": 1, "random_state": 0, "pmid": 1}
+
+
+@dataclass(frozen=True)
+class Split:
+    """Base of the splits. Each is a few settings; `plan` applies them to a data set."""
+
+    #: Whether average precision comes from the ranks of all folds together, or is averaged over folds.
+    pools_folds: ClassVar[bool] = True
+    #: What is held out as a whole, and so what a bootstrap must resample: "pair", "disease" or "mirna".
+    unit: ClassVar[str] = "pair"
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if name == "group_loci" and not isinstance(value, bool):
+                raise InputError(f"group_loci must be True or False; got {value!r}.")
+            if name not in _SMALLEST or (value is None and field.default is None):
+                continue
+            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < _SMALLEST[name]:
+                raise InputError(
+                    f"{name} must be a whole number of at least {_SMALLEST[name]}; got {value!r}."
+                )
+            object.__setattr__(self, name, int(value))
+
+    def plan(self, data: Dataset) -> Plan:
+        """The folds of `data`, which already is under its protocol."""
+        raise NotImplementedError
+
+    def settings(self) -> dict[str, Any]:
+        """The settings as plain values."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def in_words(self) -> str:
+        """What the split does, as a sentence for a reader of its results."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class LeaveOneOut(Split):
+    """Holds out each known pair in turn, or a random `sample` of them.
+
+    With `group_loci`, the pairs of a miRNA's other loci with the same disease are held out along with it.
+    """
+
+    sample: int | None = None
+    _: KW_ONLY
+    group_loci: bool = False
+    random_state: int = 0
+
+    def plan(self, data: Dataset) -> Plan:
+        return _one_by_one(data, _pair_units(data, self.group_loci), self.sample, self.random_state)
+
+    def in_words(self) -> str:
+        which = (
+            "Each known pair"
+            if self.sample is None
+            else f"Each of a random sample of up to {self.sample:,} pairs"
+        )
+        return f"{which} was hidden in turn{_LOCI * self.group_loci}, and the model was fitted to the rest."
+
+
+@dataclass(frozen=True)
+class KFold(Split):
+    """Deals the known pairs at random into `n_folds` folds, and does so `repeats` times.
+
+    With `group_loci`, the pairs of a miRNA's loci with one disease share a fold.
+    """
+
+    n_folds: int = 5
+    repeats: int = 1
+    _: KW_ONLY
+    group_loci: bool = False
+    random_state: int = 0
+
+    pools_folds = False
+
+    def plan(self, data: Dataset) -> Plan:
+        units = _pair_units(data, self.group_loci)
+        require_memory(
+            500.0 * len(units) * self.repeats, f"Keeping {self.repeats:,} repeats", "Use fewer repeats"
+        )
+        rng = np.random.default_rng(self.random_state)
+        folds = [_deal(units, self.n_folds, rng) + repeat * self.n_folds for repeat in range(self.repeats)]
+        rows, columns = np.tile(np.nonzero(data.known), self.repeats)
+        return Plan.of(data, rows, columns, np.concatenate(folds))
+
+    def in_words(self) -> str:
+        again = f" This was done {self.repeats:,} times." if self.repeats > 1 else ""
+        return (
+            f"The known pairs were dealt at random into {self.n_folds} folds{_LOCI * self.group_loci}. Each fold "
+            f"was hidden in turn, and the model was fitted to the rest.{again}"
+        )
+
+
+@dataclass(frozen=True)
+class _NewLabel(Split):
+    sample: int | None = None
+    _: KW_ONLY
+    n_folds: int | None = None
+    random_state: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sample is not None and self.n_folds is not None:
+            raise InputError("Give sample or n_folds, not both.")
+
+    def _plan(self, data: Dataset, labels: Ints) -> Plan:
+        units = np.unique(labels, return_inverse=True)[1]
+        if self.n_folds is None:
+            return _one_by_one(data, units, self.sample, self.random_state)
+        rows, columns = np.nonzero(data.known)
+        return Plan.of(
+            data, rows, columns, _deal(units, self.n_folds, np.random.default_rng(self.random_state))
+        )
+
+    def _in_words(self, noun: str, detail: str = "") -> str:
+        which = f"each {noun}"
+        if self.sample is not None:
+            which = f"each of a random sample of up to {self.sample:,} {noun}s"
+        elif self.n_folds is not None:
+            which = f"each of {self.n_folds} random groups of {noun}s"
+        return f"All pairs of {which} were hidden in turn{detail}, and the model was fitted to the rest."
+
+
+@dataclass(frozen=True)
+class NewDisease(_NewLabel):
+    """Holds out all pairs of each disease in turn: of a `sample` of diseases, or of `n_folds` groups of them."""
+
+    unit = "disease"
+
+    def plan(self, data: Dataset) -> Plan:
+        return self._plan(data, np.nonzero(data.known)[1])
+
+    def in_words(self) -> str:
+        return self._in_words("disease")
+
+
+@dataclass(frozen=True)
+class NewMirna(_NewLabel):
+    """Holds out all pairs of each miRNA in turn: of a `sample` of miRNAs, or of `n_folds` groups of them.
+
+    With `group_loci`, a miRNA's loci are held out together.
+    """
+
+    _: KW_ONLY
+    group_loci: bool = False
+
+    unit = "mirna"
+
+    def plan(self, data: Dataset) -> Plan:
+        return self._plan(data, _mirna_units(data, self.group_loci)[np.nonzero(data.known)[0]])
+
+    def in_words(self) -> str:
+        return self._in_words("miRNA", _LOCI * self.group_loci)
+
+
+@dataclass(frozen=True)
+class TimeSplit(Split):
+    """Trains on the records up to a PubMed ID, and tests the pairs first reported later.
+
+    Only miRNAs and diseases seen in training take part. A pair with no PMID is neither trained on nor tested.
+    """
+
+    pmid: int
+
+    def plan(self, data: Dataset) -> Plan:
+        first = _first_reports(data)
+        if first.isna().all():
+            raise InputError("TimeSplit needs the records' PubMed IDs, and this data has none.")
+        early = first.index[(first <= self.pmid).to_numpy(dtype=bool, na_value=False)]
+        span = f"The pairs were first reported from PMID {first.min()} to {first.max()}."
+        if early.empty:
+            raise InputError(f"No record has a PMID up to {self.pmid}. {span}")
+        n_later = int((first > self.pmid).sum())
+        data = data.reindex(
+            *(labels[np.unique(early.get_level_values(i))] for i, labels in enumerate(_axes(data)))
+        )
+
+        first = _first_reports(data)
+        rows, columns = (first.index.get_level_values(i).to_numpy() for i in (0, 1))
+        later, undated = (first > self.pmid).to_numpy(dtype=bool, na_value=False), first.isna().to_numpy()
+        if not later.any():
+            raise InputError(
+                f"No pair of a miRNA and a disease known by PMID {self.pmid} was first reported later. {span}"
+            )
+        _log.info(
+            f"Training on {len(early):,} pairs and testing {later.sum():,}. Left out: {n_later - later.sum():,} "
+            f"later pairs whose miRNA or disease is new, and {undated.sum():,} pairs with no PMID."
+        )
+        untested = Fold(rows[undated], columns[undated], self.pmid)
+        return Plan.of(data, rows[later], columns[later], np.zeros(later.sum(), int), untested=untested)
+
+    def in_words(self) -> str:
+        return (
+            f"The model was fitted to the records up to PubMed ID {self.pmid}, and tested on the pairs first "
+            "reported later, among the miRNAs and diseases that it had seen."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Holdout(Split):
+    """Holds out the given known pairs, all at once. `pairs` is a frame with `mirna` and `disease` columns."""
+
+    pairs: pd.DataFrame
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.pairs, pd.DataFrame) or not {"mirna", "disease"} <= set(self.pairs.columns):
+            raise InputError("Holdout takes a DataFrame with the columns 'mirna' and 'disease'.")
+        if self.pairs.empty:
+            raise InputError("Holdout needs at least one pair.")
+        object.__setattr__(self, "pairs", self.pairs[["mirna", "disease"]].drop_duplicates())
+
+    def __repr__(self) -> str:
+        return f"Holdout({len(self.pairs):,} pairs)"
+
+    def plan(self, data: Dataset) -> Plan:
+        rows = {name: data.locate("mirna", name) for name in self.pairs["mirna"].unique()}
+        columns = {name: data.locate("disease", name) for name in self.pairs["disease"].unique()}
+        held_out, unknown = np.zeros(data.shape, dtype=bool), []
+        for mirna, disease in self.pairs.itertuples(index=False):
+            cells = np.ix_(rows[mirna], columns[disease])
+            held_out[cells] = data.known[cells]
+            if not data.known[cells].any():
+                unknown.append(f"{mirna} with {disease}")
+        if unknown:
+            raise InputError(f"Only known pairs can be held out, and the data lacks {examples(unknown)}.")
+        held_rows, held_columns = np.nonzero(held_out)
+        return Plan.of(data, held_rows, held_columns, np.zeros(len(held_rows), int))
+
+    def settings(self) -> dict[str, Any]:
+        return {"n_pairs": len(self.pairs)}
+
+    def in_words(self) -> str:
+        return "The chosen pairs were hidden together, and the model was fitted to the rest."
+
+
+_LOCI = ", with the loci of one miRNA kept together"
+
+
+def _axes(data: Dataset) -> tuple[pd.Index, pd.Index]:
+    return data.mirnas, data.diseases
+
+
+def _first_reports(data: Dataset) -> pd.Series:
+    """The earliest PMID of each known pair, by row and column."""
+    records = data.records
+    positions = [data.mirnas.get_indexer(records["mirna"]), data.diseases.get_indexer(records["disease"])]
+    return records["pmid"].groupby(positions).min()
+
+
+def _mirna_units(data: Dataset, group_loci: bool) -> Ints:
+    return locus_groups(data.mirnas) if group_loci else np.arange(data.shape[0])
+
+
+def _pair_units(data: Dataset, group_loci: bool) -> Ints:
+    """A number from 0 per known pair, the same for pairs that must share a fold."""
+    rows, columns = np.nonzero(data.known)
+    return np.unique(_mirna_units(data, group_loci)[rows] * data.shape[1] + columns, return_inverse=True)[1]
+
+
+def _one_by_one(data: Dataset, units: Ints, sample: int | None, random_state: int) -> Plan:
+    # A larger sample extends a smaller one.
+    tested = (
+        None if sample is None else np.random.default_rng(random_state).permutation(units.max() + 1) < sample
+    )
+    rows, columns = np.nonzero(data.known)
+    return Plan.of(data, rows, columns, units, tested=None if tested is None else tested[units])
+
+
+def _deal(units: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
+    if n_folds > (n_units := int(units.max()) + 1):
+        raise InputError(f"Cannot make {n_folds:,} folds: this data has enough for {n_units:,}.")
+    folds: Ints = (rng.permutation(n_units) % n_folds)[units]
+    return folds

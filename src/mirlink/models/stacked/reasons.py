@@ -1,0 +1,121 @@
+"""The known pairs that speak for a candidate, in a biologist's terms."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from mirlink._types import Bools, Floats, Ints
+from mirlink.dataset import Dataset
+from mirlink.models.stacked.evidence import Evidence
+from mirlink.models.stacked.relations import Relations
+
+# In order of precedence: a relative of several kinds is listed under the first.
+_MIRNA_EVIDENCE = {
+    "loci": "other locus",
+    "cluster": "same cluster",
+    "family": "same family",
+    "seed": "same seed",
+    "namesakes": "same number",
+    "mirna_similarity": "similar miRNA",
+}
+_DISEASE_EVIDENCE = {
+    "narrower": "narrower disease",
+    "broader": "broader disease",
+    "semantic": "related disease",
+}
+_WEAKEST = 0.1
+_PAIRS_AT_ONCE = 1024
+
+
+def find_reasons(
+    data: Dataset, mirnas: Relations, diseases: Relations, rows: Ints, columns: Ints, top: int
+) -> pd.DataFrame:
+    """For each pair, up to `top` diseases known for its miRNA and `top` miRNAs known for its disease."""
+    found = [
+        part.assign(row=rows[part["pair"]], column=part["relative"])
+        for part in _relatives(data.known.T, diseases, _DISEASE_EVIDENCE, "shares miRNAs", columns, rows, top)
+    ] + [
+        part.assign(row=part["relative"], column=columns[part["pair"]])
+        for part in _relatives(data.known, mirnas, _MIRNA_EVIDENCE, "shares diseases", rows, columns, top)
+    ]
+    table = pd.concat(found).sort_values(["pair", "strength"], ascending=[True, False], kind="stable")
+    papers = data.cached("papers_by_pair", lambda: _papers_by_pair(Evidence.of(data)))
+    cells = zip(table["row"].tolist(), table["column"].tolist(), strict=True)
+    return pd.DataFrame(
+        {
+            "pair": table["pair"].to_numpy(),
+            "evidence": table["evidence"].to_numpy(),
+            "mirna": data.mirnas[table["row"].to_numpy()],
+            "disease": data.diseases[table["column"].to_numpy()],
+            "similarity": table["similarity"].to_numpy(),
+            "pmids": pd.Series([papers.get(cell, ()) for cell in cells], dtype=object),
+        }
+    )
+
+
+def in_words(reasons: pd.DataFrame, n_pairs: int) -> list[str]:
+    """One line for each pair that `StackedRanker.reasons` was asked about; empty where it found none."""
+    about_diseases = {*_DISEASE_EVIDENCE.values(), "shares miRNAs"}
+    phrases: list[list[str]] = [[] for _ in range(n_pairs)]
+    columns = (reasons[name].tolist() for name in ("pair", "evidence", "mirna", "disease", "pmids"))
+    for pair, evidence, mirna, disease, pmids in zip(*columns, strict=True):
+        more = f" and {len(pmids) - 1} more" if len(pmids) > 1 else ""
+        cited = f" (PMID {pmids[0]}{more})" if pmids else ""
+        phrases[pair].append(f"{evidence}: {disease if evidence in about_diseases else mirna}{cited}")
+    return ["; ".join(own) for own in phrases]
+
+
+def _relatives(
+    known: Bools,
+    relations: Relations,
+    wording: dict[str, str],
+    by_profile: str,
+    items: Ints,
+    partners: Ints,
+    top: int,
+) -> Iterator[pd.DataFrame]:
+    """The closest relatives of each item that are known for its partner. `known` has the items in rows."""
+    kinds = [kind for kind in wording if kind in relations.weights]
+    phrases = np.array([*(wording[kind] for kind in kinds), by_profile], dtype=object)
+    profiles, by_partner = sparse.csr_array(known).astype(float), sparse.csr_array(known.T)
+    for start in range(0, max(len(items), 1), _PAIRS_AT_ONCE):
+        distinct, position = np.unique(items[start : start + _PAIRS_AT_ONCE], return_inverse=True)
+        pair, relative = by_partner[partners[start : start + _PAIRS_AT_ONCE]].nonzero()
+        at = position[pair], relative
+        measures = np.array(
+            [
+                *(relations.weights[kind][distinct].toarray()[at] for kind in kinds),
+                _correlations(profiles, distinct)[at],
+            ]
+        )
+        holds = measures >= _WEAKEST
+        kind = holds.argmax(axis=0)
+        part = pd.DataFrame(
+            {
+                "pair": pair + start,
+                "relative": relative,
+                "evidence": phrases[kind],
+                "similarity": measures[kind, np.arange(len(kind))],
+                "strength": measures.sum(axis=0),
+            }
+        )[holds.any(axis=0) & (relative != distinct[at[0]])]
+        yield part.sort_values("strength", ascending=False, kind="stable").groupby("pair").head(top)
+
+
+def _correlations(profiles: sparse.csr_array, items: Ints) -> Floats:
+    """Pearson's correlation of some 0/1 rows with all, or 0 where it is negative or undefined."""
+    n, degree = profiles.shape[1], profiles.sum(axis=1)
+    spread = np.sqrt(np.maximum(degree * (n - degree), 1))
+    covariance = n * (profiles[items] @ profiles.T).toarray() - np.outer(degree[items], degree)
+    correlations: Floats = np.clip(covariance / np.outer(spread[items], spread), 0, 1)
+    return correlations
+
+
+def _papers_by_pair(evidence: Evidence) -> dict[tuple[int, int], tuple[int, ...]]:
+    papers: dict[Any, list[int]] = {}
+    for row, column, pmid in zip(*(values[::-1].tolist() for values in evidence[1:]), strict=True):
+        papers.setdefault((row, column), []).append(pmid)
+    return {cell: tuple(pmids) for cell, pmids in papers.items()}

@@ -11,112 +11,138 @@ from libc.string cimport memcpy
 from mirlink._kernels.simd cimport dispatched
 
 cdef enum:
+    # Doubles in a cache line, and in the widest vector.
+    LINE = 8
     # Sums that run together, in registers.
     PANEL = 32
-    # Columns of a matrix that are read together, so that they stay in the cache.
-    SLICE = 128
+    # A tile of this many rows and columns stays in the L2 cache while a run of dot products reads it.
+    TILE_ROWS = 512
+    TILE_COLUMNS = 128
+    RUN = 32768
     STEPS_BETWEEN_SHRINKS = 24
     WORK_BETWEEN_SIGNAL_CHECKS = 20_000_000
 
 
+def padded(Py_ssize_t n_rows, Py_ssize_t n_columns):
+    """A matrix whose rows start on cache lines. The first `n_columns` are unset, and the rest are zero."""
+    # An odd number of lines spreads the rows over all cache sets.
+    cdef Py_ssize_t width = ((n_columns + LINE - 1) // LINE | 1) * LINE
+    memory = np.empty(n_rows * width + LINE)
+    first = -memory.ctypes.data // 8 % LINE
+    matrix = memory[first:first + n_rows * width].reshape(n_rows, width)
+    matrix[:, n_columns:] = 0
+    return matrix
+
+
+cdef void _counting_sort(const Py_ssize_t[::1] keys, Py_ssize_t[::1] start, Py_ssize_t[::1] order) noexcept nogil:
+    """Fill `order`, and `start` with where each key begins in it. `start` has two spare zeros."""
+    cdef Py_ssize_t i
+    for i in range(keys.shape[0]):
+        start[keys[i] + 2] += 1
+    for i in range(2, start.shape[0]):
+        start[i] += start[i - 1]
+    for i in range(keys.shape[0]):
+        order[start[keys[i] + 1]] = i
+        start[keys[i] + 1] += 1
+
+
+cdef tuple _sorted(const Py_ssize_t[::1] keys, Py_ssize_t n_keys):
+    start, order = np.zeros(n_keys + 2, np.intp), np.empty(keys.shape[0], np.intp)
+    _counting_sort(keys, start, order)
+    return start, order
+
+
 cdef dispatched _spread_panel(
-    const double* left, Py_ssize_t n, Py_ssize_t first, const Py_ssize_t* start, const Py_ssize_t* rows,
-    const double* values, Py_ssize_t n_columns, double* panel, double* out,
+    const double* left, Py_ssize_t stride, Py_ssize_t width, const Py_ssize_t* used, Py_ssize_t n_used,
+    const Py_ssize_t* start, const Py_ssize_t* rows, const double* values, Py_ssize_t n_columns,
+    double* panel, double* out, Py_ssize_t out_stride,
 ) noexcept nogil:
-    cdef Py_ssize_t width = min(<Py_ssize_t>PANEL, n - first), row, column, entry, c
+    cdef Py_ssize_t row, line, column, entry, c
     cdef double total[PANEL]
+    cdef double totals[LINE][PANEL]
     cdef const double* source
     cdef double value
-    for row in range(n):
-        for c in range(width):
-            panel[row * PANEL + c] = left[row * n + first + c]
-    for column in range(n_columns):
-        for c in range(PANEL):
-            total[c] = 0
-        for entry in range(start[column], start[column + 1]):
-            source = panel + rows[entry] * PANEL
-            value = values[entry]
+    for row in range(n_used):
+        memcpy(panel + used[row] * PANEL, left + used[row] * stride, width * 8)
+    for line in range(n_columns // LINE):
+        for column in range(LINE):
             for c in range(PANEL):
-                total[c] += value * source[c]
+                total[c] = 0
+            for entry in range(start[line * LINE + column], start[line * LINE + column + 1]):
+                source = panel + rows[entry] * PANEL
+                value = values[entry]
+                for c in range(PANEL):
+                    total[c] += value * source[c]
+            for c in range(PANEL):
+                totals[column][c] = total[c]
         for c in range(width):
-            out[(first + c) * n_columns + column] = total[c]
+            for column in range(LINE):
+                out[c * out_stride + line * LINE + column] = totals[column][c]
 
 
-def spread(
-    const double[:, ::1] left, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns,
-    const double[::1] values, Py_ssize_t n_columns, int threads,
-):
-    """leftᵀ · C, where C is the sparse matrix that sums `values` at (`rows`, `columns`)."""
-    cdef Py_ssize_t n = left.shape[0], entry, column, place, block
-    if values.shape[0] == 0:
-        return np.zeros((n, n_columns))
-    result = np.empty((n, n_columns))
-    cdef double[:, ::1] out = result
-    cdef double[:, ::1] panels = np.zeros((threads, n * PANEL))
-    cdef Py_ssize_t[::1] start = np.zeros(n_columns + 2, np.intp)
-    cdef Py_ssize_t[::1] sorted_rows = np.empty(values.shape[0], np.intp)
-    cdef double[::1] sorted_values = np.empty(values.shape[0])
-    with nogil:
-        for entry in range(values.shape[0]):
-            start[columns[entry] + 2] += values[entry] != 0
-        for column in range(n_columns):
-            start[column + 2] += start[column + 1]
-        for entry in range(values.shape[0]):
-            if values[entry] != 0:
-                place = start[columns[entry] + 1]
-                start[columns[entry] + 1] += 1
-                sorted_rows[place] = rows[entry]
-                sorted_values[place] = values[entry]
-        for block in prange((n + PANEL - 1) // PANEL, num_threads=threads, schedule="static"):
-            _spread_panel(
-                &left[0, 0], n, block * PANEL, &start[0], &sorted_rows[0], &sorted_values[0], n_columns,
-                &panels[threadid(), 0], &out[0, 0],
-            )
-    return result
+def spread(const double[:, ::1] left, rows, columns, values, double[:, ::1] out, int threads):
+    """Set `out` to leftᵀ · C, where C is the sparse matrix that sums `values` at (`rows`, `columns`).
+
+    `left` is square but for its padding, and `out` comes from `padded`.
+    """
+    cdef Py_ssize_t n = left.shape[0], n_columns = out.shape[1], block
+    nonzero = np.flatnonzero(values != 0)
+    if len(nonzero) == 0:
+        out[:, :] = 0
+        return
+    starts, order = _sorted(columns[nonzero], n_columns)
+    order = nonzero[order]
+    cdef const Py_ssize_t[::1] start = starts, sorted_rows = rows[order]
+    cdef const double[::1] sorted_values = values[order]
+    cdef const Py_ssize_t[::1] used = np.flatnonzero(np.bincount(sorted_rows))
+    cdef double[:, ::1] panels = padded(threads, n * PANEL)
+    panels[:, :] = 0
+    for block in prange((n + PANEL - 1) // PANEL, nogil=True, num_threads=threads, schedule="static"):
+        _spread_panel(
+            &left[0, block * PANEL], left.shape[1], min(<Py_ssize_t>PANEL, n - block * PANEL),
+            &used[0], used.shape[0], &start[0], &sorted_rows[0], &sorted_values[0], n_columns,
+            &panels[threadid(), 0], &out[block * PANEL, 0], n_columns,
+        )
 
 
 cdef dispatched _add_dots(
-    const double* left, const double* right, Py_ssize_t stride, Py_ssize_t width,
-    const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t n, double* out,
+    const double* left, const double* right, Py_ssize_t stride, Py_ssize_t lines,
+    const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t n, double* lanes,
 ) noexcept nogil:
-    cdef Py_ssize_t pair, block, c
-    cdef double total[8]
-    cdef double rest
+    cdef Py_ssize_t pair, line, c
+    cdef double total[LINE]
     cdef const double* a
     cdef const double* b
     for pair in range(n):
         a = left + rows[pair] * stride
         b = right + columns[pair] * stride
-        for c in range(8):
+        for c in range(LINE):
             total[c] = 0
-        for block in range(width // 8):
-            for c in range(8):
-                total[c] += a[block * 8 + c] * b[block * 8 + c]
-        rest = 0
-        for c in range(width // 8 * 8, width):
-            rest += a[c] * b[c]
-        out[pair] += rest + (
+        for line in range(lines):
+            for c in range(LINE):
+                total[c] += a[line * LINE + c] * b[line * LINE + c]
+        lanes[pair] += (
             ((total[0] + total[4]) + (total[2] + total[6])) + ((total[1] + total[5]) + (total[3] + total[7]))
         )
 
 
-def row_dots(
-    const double[:, ::1] left, const double[:, ::1] right,
-    const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns, int threads,
-):
-    """The entries (`rows`, `columns`) of left · rightᵀ."""
-    cdef Py_ssize_t n = rows.shape[0], width = left.shape[1], part, piece, first
-    cdef Py_ssize_t share = max((n + threads - 1) // threads, 1)
-    result = np.zeros(n)
-    cdef double[::1] out = result
-    for part in prange((n + share - 1) // share, nogil=True, num_threads=threads, schedule="static"):
-        first = part * share
-        for piece in range((width + SLICE - 1) // SLICE):
+def row_dots(const double[:, ::1] left, const double[:, ::1] right, rows, columns, int threads):
+    """The entries (`rows`, `columns`) of left · rightᵀ. Both matrices come from `padded`."""
+    cdef Py_ssize_t n = len(rows), width = left.shape[1], part, tile, first
+    cdef Py_ssize_t run = min(n // threads + 1, <Py_ssize_t>RUN)
+    order = _sorted(columns // TILE_ROWS * left.shape[0] + rows, (right.shape[0] // TILE_ROWS + 1) * left.shape[0])[1]
+    cdef const Py_ssize_t[::1] sorted_rows = rows[order], sorted_columns = columns[order]
+    cdef double[::1] dots = np.zeros(n)
+    for part in prange((n + run - 1) // run, nogil=True, num_threads=threads, schedule="dynamic"):
+        first = part * run
+        for tile in range((width + TILE_COLUMNS - 1) // TILE_COLUMNS):
             _add_dots(
-                &left[0, piece * SLICE], &right[0, piece * SLICE], width,
-                min(<Py_ssize_t>SLICE, width - piece * SLICE),
-                &rows[first], &columns[first], min(share, n - first), &out[first],
+                &left[0, tile * TILE_COLUMNS], &right[0, tile * TILE_COLUMNS], width,
+                min(<Py_ssize_t>TILE_COLUMNS, width - tile * TILE_COLUMNS) // LINE,
+                &sorted_rows[first], &sorted_columns[first], min(run, n - first), &dots[first],
             )
+    result = np.empty(n)
+    result[order] = dots
     return result
 
 

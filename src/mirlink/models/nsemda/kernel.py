@@ -28,6 +28,7 @@ class PairKernel:
         self._mirnas_are_long = n_mirnas >= n_diseases
         factors = self._rbf(features.mirna, gamma), self._rbf(features.disease, gamma)
         self.long, self.short = factors if self._mirnas_are_long else factors[::-1]
+        self._spread = svr.padded(len(self.long), len(self.short))
 
     def positions(self, pairs: Pairs) -> tuple[Ints, Ints]:
         """The pairs' rows in `long` and in `short`."""
@@ -35,33 +36,32 @@ class PairKernel:
 
     def at(self, targets: Pairs, pairs: Pairs, coefficients: Floats) -> Floats:
         """Σ coefficient · K(pair, target) for each of `targets`."""
-        return svr.row_dots(
-            self._spread(pairs, coefficients), self.short, *self.positions(targets), self._threads
-        )
+        svr.spread(self.long, *self.positions(pairs), coefficients, self._spread, self._threads)
+        return svr.row_dots(self._spread, self.short, *self.positions(targets), self._threads)
 
     def everywhere(self, pairs: Pairs, coefficients: Floats, intercept: float) -> Floats:
         """The same plus `intercept` for every miRNA and disease: Km · C · Kd + b."""
-        spread = self._spread(pairs, coefficients)
-        left, right = (spread, self.short) if self._mirnas_are_long else (self.short, spread.T)
-        return self._product(left, right, lambda block: np.add(block, intercept, out=block))
-
-    def _spread(self, pairs: Pairs, coefficients: Floats) -> Floats:
-        return svr.spread(self.long, *self.positions(pairs), coefficients, len(self.short), self._threads)
+        svr.spread(self.long, *self.positions(pairs), coefficients, self._spread, self._threads)
+        left, right = (self._spread, self.short) if self._mirnas_are_long else (self.short, self._spread)
+        scores = np.empty((len(left), len(right)))
+        self._multiply(left, right, scores, lambda block: np.add(block, intercept, out=block))
+        return scores
 
     def _rbf(self, table: Floats, gamma: float) -> Floats:
         # With two more columns, one product gives the whole exponent.
         table = table - table.mean(axis=0)
         lengths, ones = -gamma * np.square(table).sum(axis=1, keepdims=True), np.ones((len(table), 1))
         left, right = np.hstack([2 * gamma * table, lengths, ones]), np.hstack([table, ones, lengths])
-        return self._product(left, right.T, lambda block: np.exp(block, out=block))
+        factor = svr.padded(len(table), len(table))
+        self._multiply(left, right, factor[:, : len(table)], lambda block: np.exp(block, out=block))
+        return factor
 
-    def _product(self, left: Floats, right: Floats, finish: Callable[[Floats], object]) -> Floats:
-        out = np.empty((len(left), right.shape[1]))
+    def _multiply(self, left: Floats, right: Floats, out: Floats, finish: Callable[[Floats], object]) -> None:
+        """Set `out` to left · rightᵀ, and `finish` each block while it is in the cache."""
 
         def fill(first: int) -> None:
             rows = slice(first, first + _BLOCK_ROWS)
-            finish(np.matmul(left[rows], right, out=out[rows]))
+            finish(np.matmul(left[rows], right.T, out=out[rows]))
 
         with ThreadPoolExecutor(self._threads) as pool:
             list((pool.map if self._threads > 1 else map)(fill, range(0, len(left), _BLOCK_ROWS)))
-        return out

@@ -16,7 +16,8 @@ from mirlink.errors import MirlinkWarning
 from mirlink.models.nsemda.kernel import PairKernel
 from mirlink.models.nsemda.svm import Samples, Solution
 
-# Without a guess, one comes from a rough solution of every fourth sample, down to a few hundred.
+# Without a guess, one comes from a rough solution of every fourth sample, down to this many or to one per
+# row of the kernel, whose size then sets the cost.
 _THINNING = 4
 _FEW_SAMPLES = 600
 _ROUGH_TOLERANCE = 0.02
@@ -36,7 +37,7 @@ def solve(
 ) -> Solution:
     """The solution, by LIBSVM's stopping rule. `guess` estimates the function at each sample."""
     pairs, n = samples.pairs, len(samples.pairs)
-    if guess is None and n > _FEW_SAMPLES:
+    if guess is None and n > max(_FEW_SAMPLES, len(kernel.long)):
         every = np.arange(0, n, _THINNING)
         few = Samples(pairs[every], samples.labels[every], samples.weights[every])
         rough = solve(kernel, few, cost=cost * _THINNING, epsilon=epsilon, tolerance=_ROUGH_TOLERANCE)

@@ -105,8 +105,8 @@ def gaussian(profiles: Any, *, bandwidth: float = 1.0, n_jobs: int | None = None
         raise InputError("profiles must not hold NaN or infinite values.")
     threads = _threads_for(rows.shape[0], "Gaussian similarity", n_jobs)
     if (rows.data == 1).all():
-        gamma = bandwidth * rows.shape[0] / max(rows.nnz, 1)
-        return _like(profiles, profile_kernels.gaussian(*_indices(rows), *_indices(rows.tocsc()), gamma, threads))
+        both_ways = *_indices(rows), *_indices(rows.tocsc())
+        return _like(profiles, profile_kernels.gaussian(*both_ways, bandwidth, threads))
 
     from sklearn.metrics.pairwise import rbf_kernel
 

@@ -10,7 +10,7 @@ cython_args = [
 # These let sqrt and branches vectorise. Unlike -ffast-math they neither reorder sums nor flush subnormals.
 c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast')
 
-foreach kernel : ['dag', 'profiles', 'fusion', 'ranking', 'svr', 'pairs']
+foreach kernel : ['dag', 'profiles', 'fusion', 'graphs', 'inverse', 'ranking', 'svr', 'pairs']
   if fs.exists(kernel + '.pyx')
     py.extension_module(
       kernel, kernel + '.pyx',

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cython.parallel cimport prange, threadid
-from libc.math cimport NAN, exp
+from libc.math cimport NAN
 
 from mirlink._kernels.simd cimport dispatched
 
@@ -98,33 +98,77 @@ def functional(const int[::1] start, const int[::1] columns, const double[:, ::1
     return result
 
 
-cdef dispatched _shift(int* out, const int* values, int by, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t j
+cdef dispatched _hamming(
+    Py_ssize_t i, const int* start, const int* columns, const int* member_start, const int* members,
+    Py_ssize_t n, int* out,
+) noexcept nogil:
+    cdef Py_ssize_t entry, j
+    cdef int size = start[i + 1] - start[i]
     for j in range(n):
-        out[j] = values[j] + by
+        out[j] = size + start[j + 1] - start[j]
+    for entry in range(start[i], start[i + 1]):
+        for j in range(member_start[columns[entry]], member_start[columns[entry] + 1]):
+            out[members[j]] -= 2
+
+
+cdef _gaussian_table(const int[::1] start, double bandwidth):
+    cdef double gamma = bandwidth * (start.shape[0] - 1) / max(start[start.shape[0] - 1], 1)
+    return np.exp(-gamma * np.arange(2 * np.diff(start).max(initial=0) + 1))
 
 
 def gaussian(
     const int[::1] start, const int[::1] columns, const int[::1] member_start, const int[::1] members,
-    double gamma, int threads,
+    double bandwidth, int threads,
 ):
-    """exp(-gamma * Hamming distance) between rows. The same matrix comes by row and by column."""
-    cdef Py_ssize_t n = start.shape[0] - 1, i, j, entry
+    """exp(-bandwidth * Hamming distance / mean row size). The same matrix comes by row and by column."""
+    cdef Py_ssize_t n = start.shape[0] - 1, i, j
+    if columns.shape[0] == 0:
+        return np.ones((n, n))
     result = np.empty((n, n))
     cdef double[:, ::1] out = result
-    degrees = np.diff(start)
-    cdef const int[::1] sizes = degrees
-    cdef double[::1] table = np.empty(2 * degrees.max(initial=0) + 1)
+    cdef const double[::1] table = _gaussian_table(start, bandwidth)
     cdef int[:, ::1] scratch = np.empty((threads, n + 16), np.intc)
     cdef int* distance
-    for i in range(table.shape[0]):
-        table[i] = exp(-gamma * i)
-    for i in prange(n, nogil=True, num_threads=threads, schedule="dynamic", chunksize=128):
+    for i in prange(n, nogil=True, num_threads=threads, schedule="static"):
         distance = &scratch[threadid(), 0]
-        _shift(distance, &sizes[0], sizes[i], n)
-        for entry in range(start[i], start[i + 1]):
-            for j in range(member_start[columns[entry]], member_start[columns[entry] + 1]):
-                distance[members[j]] -= 2
+        _hamming(i, &start[0], &columns[0], &member_start[0], &members[0], n, distance)
         for j in range(n):
             out[i, j] = table[distance[j]]
     return result
+
+
+def link_nearest(
+    const int[::1] start, const int[::1] columns, const int[::1] member_start, const int[::1] members,
+    const int[::1] rows, int count, double scale, double[:, ::1] weights,
+):
+    """Link each of `rows` to the `count` nearest rows that have a column it lacks, by Gaussian similarity.
+
+    Rows tied for the last places share them, so that order does not matter. An edge keeps its larger weight.
+    """
+    if columns.shape[0] == 0:
+        return
+    cdef Py_ssize_t n = start.shape[0] - 1, r, i, j, last
+    cdef const double[::1] table = _gaussian_table(start, 1)
+    cdef int[::1] distance = np.empty(n, np.intc), tied = np.empty(table.shape[0] + 1, np.intc)
+    cdef int places, far = table.shape[0]
+    cdef double weight
+    with nogil:
+        for r in range(rows.shape[0]):
+            i = rows[r]
+            _hamming(i, &start[0], &columns[0], &member_start[0], &members[0], n, &distance[0])
+            tied[:] = 0
+            for j in range(n):
+                if distance[j] == (start[i + 1] - start[i]) - (start[j + 1] - start[j]):
+                    distance[j] = far
+                tied[distance[j]] += 1
+            last, places = 0, count
+            while last < far - 1 and tied[last] < places:
+                places -= tied[last]
+                last += 1
+            for j in range(n):
+                if distance[j] <= last:
+                    weight = scale * table[distance[j]]
+                    if distance[j] == last and tied[last] > places:
+                        weight *= <double>places / tied[last]
+                    weights[i, j] = max(weights[i, j], weight)
+                    weights[j, i] = weights[i, j]

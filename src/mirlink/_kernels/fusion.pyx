@@ -1,0 +1,286 @@
+"""The steps of the re-weighted Laplacian solver, on a graph whose nodes may stand for several rows.
+
+Edges are (head, tail) with head > tail, sorted by head. Positions have a row per node.
+"""
+
+import numpy as np
+
+from cython.parallel cimport prange
+from libc.math cimport fabs, sqrt
+
+from mirlink._kernels.simd cimport dispatched
+
+cdef enum:
+    LANES = 8
+    NODES = 32
+    # Columns of every node's position that stay in the L2 cache while the edges pass over them.
+    PANEL = 128
+    EDGES = 16384
+
+
+def laplacian(
+    const int[::1] heads, const int[::1] tails, const double[::1] weights, const double[::1] lengths,
+    const double[::1] mass, double[:, ::1] out,
+):
+    """Write the lower triangle of diag(mass) + the Laplacian of weights / lengths."""
+    cdef Py_ssize_t i, j, e
+    cdef double conductance
+    cdef double[::1] diagonal = np.array(mass)
+    with nogil:
+        for i in range(out.shape[0]):
+            for j in range(i):
+                out[i, j] = 0
+        for e in range(heads.shape[0]):
+            conductance = weights[e] / lengths[e]
+            out[heads[e], tails[e]] = -conductance
+            diagonal[heads[e]] += conductance
+            diagonal[tails[e]] += conductance
+        for i in range(out.shape[0]):
+            out[i, i] = diagonal[i]
+
+
+cdef dispatched _spread_block(
+    const double* inverse, Py_ssize_t n, Py_ssize_t first, const int* start, const int* nodes, Py_ssize_t p,
+    double* out, Py_ssize_t stride,
+) noexcept nogil:
+    cdef Py_ssize_t width = min(<Py_ssize_t>NODES, n - first), column, t, c
+    cdef double total[NODES]
+    cdef const double* source
+    for column in range(p):
+        for c in range(NODES):
+            total[c] = 0
+        if width == NODES:
+            for t in range(start[column], start[column + 1]):
+                source = inverse + nodes[t] * n + first
+                for c in range(NODES):
+                    total[c] += source[c]
+        else:
+            for t in range(start[column], start[column + 1]):
+                source = inverse + nodes[t] * n + first
+                for c in range(width):
+                    total[c] += source[c]
+        for c in range(width):
+            out[(first + c) * stride + column] = total[c]
+
+
+def spread(
+    const double[:, ::1] inverse, const int[::1] start, const int[::1] nodes, double[:, ::1] out, int threads
+):
+    """Write inverse @ labels, for labels given as the nodes that have a 1 in each column."""
+    cdef Py_ssize_t n = inverse.shape[0], block
+    cdef const int* listed = &nodes[0] if nodes.shape[0] else NULL
+    for block in prange((n + NODES - 1) // NODES, nogil=True, num_threads=threads, schedule="dynamic"):
+        _spread_block(
+            &inverse[0, 0], n, block * NODES, &start[0], listed, start.shape[0] - 1, &out[0, 0], out.shape[1]
+        )
+
+
+cdef inline double _squared_distance(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
+    # Independent lanes let the compiler vectorise without reordering any sum.
+    cdef double lanes[2 * LANES]
+    cdef Py_ssize_t block, c
+    cdef double gap
+    for c in range(2 * LANES):
+        lanes[c] = 0
+    for block in range(n // (2 * LANES)):
+        for c in range(2 * LANES):
+            gap = a[block * 2 * LANES + c] - b[block * 2 * LANES + c]
+            lanes[c] += gap * gap
+    for c in range(LANES):
+        lanes[c] += lanes[c + LANES]
+    return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+
+
+cdef dispatched _measure(
+    const double* positions, Py_ssize_t stride, const int* heads, const int* tails, Py_ssize_t n, double* out
+) noexcept nogil:
+    cdef Py_ssize_t panel, e
+    cdef const double* corner
+    for e in range(n):
+        out[e] = 0
+    for panel in range(stride // PANEL):
+        corner = positions + panel * PANEL
+        for e in range(n):
+            out[e] += _squared_distance(corner + heads[e] * stride, corner + tails[e] * stride, PANEL)
+    corner = positions + stride // PANEL * PANEL
+    for e in range(n):
+        out[e] += _squared_distance(corner + heads[e] * stride, corner + tails[e] * stride, stride % PANEL)
+    for e in range(n):
+        out[e] = sqrt(out[e])
+
+
+def new_positions(Py_ssize_t n, Py_ssize_t p):
+    """Zeros for n positions of p columns, padded and aligned for the other kernels."""
+    # An odd number of cache lines a row spreads a panel over all cache sets.
+    cdef Py_ssize_t stride = (p + 2 * LANES - 1) // (2 * LANES) * 2 * LANES + LANES
+    memory = np.zeros(n * stride + LANES)
+    cdef Py_ssize_t skip = -memory.ctypes.data % 64 // 8
+    return memory[skip:skip + n * stride].reshape(n, stride)
+
+
+def distances(const double[:, ::1] positions, const int[::1] heads, const int[::1] tails, int threads):
+    """The length of each edge, between `new_positions`. A Gram matrix would drown the short ones in noise."""
+    cdef Py_ssize_t n = heads.shape[0], block, first
+    result = np.empty(n)
+    cdef double[::1] out = result
+    for block in prange((n + EDGES - 1) // EDGES, nogil=True, num_threads=threads, schedule="dynamic"):
+        first = block * EDGES
+        _measure(
+            &positions[0, 0], positions.shape[1], &heads[first], &tails[first],
+            min(<Py_ssize_t>EDGES, n - first), &out[first],
+        )
+    return result
+
+
+cdef dispatched _norm(const double* a, const double* origin, Py_ssize_t n, double* out) noexcept nogil:
+    out[0] = _squared_distance(a, origin, n)
+
+
+def pulls(const double[:, ::1] positions, const double[::1] mass, const int[::1] start, const int[::1] nodes):
+    """How hard its labels pull on each node: the length of its summed labels - mass * position."""
+    cdef Py_ssize_t n = positions.shape[0], i, column, t
+    result = np.zeros(n)
+    cdef double[::1] out = result
+    cdef double[::1] origin = np.zeros(positions.shape[1]), count = np.zeros(n)
+    cdef double square = 0
+    with nogil:
+        for column in range(start.shape[0] - 1):
+            for t in range(start[column], start[column + 1]):
+                i = nodes[t]
+                out[i] += 2 * (count[i] - mass[i] * positions[i, column]) + 1
+                count[i] += 1
+            for t in range(start[column], start[column + 1]):
+                count[nodes[t]] = 0
+        for i in range(n):
+            _norm(&positions[i, 0], &origin[0], positions.shape[1], &square)
+            out[i] = sqrt(max(out[i] + mass[i] * mass[i] * square, 0.0))
+    return result
+
+
+cdef dispatched _stretch(
+    const int* heads, const int* tails, const double* measured, Py_ssize_t n,
+    const double* radius, const double* growth, double floor, double* out,
+) noexcept nogil:
+    cdef Py_ssize_t e
+    cdef double square, by_head, by_tail
+    for e in range(n):
+        square = measured[e] * measured[e] + 1e-300
+        by_head = 1 + growth[heads[e]] * min(radius[heads[e]] / square, 1.0)
+        by_tail = 1 + growth[tails[e]] * min(radius[tails[e]] / square, 1.0)
+        out[e] = max(measured[e] * sqrt(by_head * by_tail), floor)
+
+
+def propose(
+    const int[::1] heads, const int[::1] tails, const double[::1] weights, const double[::1] lengths,
+    const double[::1] measured, const double[::1] mass, const double[::1] pull, double floor,
+):
+    """Better edge lengths than the `measured` ones, and the force left unbalanced on each node.
+
+    Plain re-weighting creeps where a node is close to fusing with its neighbours. So each node takes one
+    Newton step in its distance from their weighted centre, and its edges stretch or shrink to match.
+    Returns the lengths, and per node the net change of force along its edges, the gross change, and its stiffness.
+    """
+    cdef Py_ssize_t n = mass.shape[0], n_edges = heads.shape[0], i, e, side
+    result, sums = np.empty(n_edges), np.zeros((n, 5))
+    cdef double[::1] out = result
+    cdef double[:, ::1] total = sums
+    cdef double[::1] radius = np.empty(n), growth = np.empty(n)
+    cdef double before, after, change, along, ratio
+    with nogil:
+        for e in range(n_edges):
+            before = weights[e] / lengths[e]
+            total[heads[e], 0] += before
+            total[tails[e], 0] += before
+        for i in range(n):
+            radius[i] = (pull[i] / total[i, 0]) ** 2 if total[i, 0] > 0 else 0
+        for e in range(n_edges):
+            after = weights[e] / max(measured[e], floor)
+            change = (after - weights[e] / lengths[e]) * measured[e]
+            along = 1 / (measured[e] * measured[e]) if measured[e] > floor else 0
+            for side in range(2):
+                i = tails[e] if side else heads[e]
+                total[i, 1] += after
+                total[i, 2] += after * max(1 - radius[i] * along, 0.0)
+                total[i, 3] += change
+                total[i, 4] += fabs(change)
+        for i in range(n):
+            ratio = min(max(1 + (total[i, 0] - total[i, 1]) / (mass[i] + total[i, 2]), 0.25), 8.0)
+            growth[i] = ratio * ratio - 1
+        if n_edges:
+            _stretch(&heads[0], &tails[0], &measured[0], n_edges, &radius[0], &growth[0], floor, &out[0])
+    return result, sums[:, 3], sums[:, 4], sums[:, 1]
+
+
+cdef inline int _root(int* parent, int i) noexcept nogil:
+    while parent[i] != i:
+        parent[i] = parent[parent[i]]
+        i = parent[i]
+    return i
+
+
+def clumps(Py_ssize_t n, const int[::1] heads, const int[::1] tails, const double[::1] lengths, double reach):
+    """For each node, the first node that edges no longer than `reach` join it to."""
+    result = np.arange(n, dtype=np.intc)
+    cdef int[::1] parent = result
+    cdef Py_ssize_t e
+    cdef int a, b
+    with nogil:
+        for e in range(heads.shape[0]):
+            if lengths[e] <= reach:
+                a, b = _root(&parent[0], heads[e]), _root(&parent[0], tails[e])
+                parent[max(a, b)] = min(a, b)
+        for a in range(n):
+            parent[a] = parent[parent[a]]
+    return result
+
+
+def centre(double[:, ::1] positions, const double[::1] mass, const int[::1] first):
+    """Move the first node of each clump to the clump's centre of mass."""
+    cdef double[::1] held = np.array(mass)
+    cdef Py_ssize_t i, c, to
+    cdef double share
+    with nogil:
+        for i in range(first.shape[0]):
+            to = first[i]
+            if to != i:
+                held[to] += mass[i]
+                share = mass[i] / held[to]
+                for c in range(positions.shape[1]):
+                    positions[to, c] += share * (positions[i, c] - positions[to, c])
+
+
+cdef dispatched _turn(
+    const double* old, const double* old_hub, const double* new, const double* new_hub, Py_ssize_t n,
+    double floor, double* scratch, double* out,
+) noexcept nogil:
+    cdef double old_scale = 1 / max(sqrt(_squared_distance(old, old_hub, n)), floor)
+    cdef double new_scale = 1 / max(sqrt(_squared_distance(new, new_hub, n)), floor)
+    cdef Py_ssize_t c
+    for c in range(n):
+        scratch[c] = (old[c] - old_hub[c]) * old_scale
+        scratch[n + c] = (new[c] - new_hub[c]) * new_scale
+    out[0] = sqrt(_squared_distance(scratch, scratch + n, n))
+
+
+def turns(const double[:, ::1] old, const double[:, ::1] new, Py_ssize_t hub, double floor):
+    """How far the unit vector from `hub` to each node moves between two sets of `new_positions`."""
+    cdef Py_ssize_t i, n = old.shape[1]
+    result = np.empty(old.shape[0])
+    cdef double[::1] out = result, scratch = np.empty(2 * n)
+    with nogil:
+        for i in range(old.shape[0]):
+            _turn(&old[i, 0], &old[hub, 0], &new[i, 0], &new[hub, 0], n, floor, &scratch[0], &out[i])
+    return result
+
+
+def blend(
+    const double[:, ::1] by_row, const int[::1] row_nodes, const double[:, ::1] by_column,
+    const int[::1] column_nodes, double mix, double[:, ::1] out,
+):
+    """Write mix * by_row[row_nodes] + (1 - mix) * by_column[column_nodes].T."""
+    cdef Py_ssize_t n = out.shape[0], block, i, j
+    with nogil:
+        for block in range((n + LANES - 1) // LANES):
+            for j in range(out.shape[1]):
+                for i in range(block * LANES, min((block + 1) * LANES, n)):
+                    out[i, j] = mix * by_row[row_nodes[i], j] + (1 - mix) * by_column[column_nodes[j], i]

@@ -1,0 +1,139 @@
+"""Passes over a dense, symmetric matrix of edge weights with a zero diagonal."""
+
+import numpy as np
+
+from libc.math cimport fabs
+
+from mirlink._kernels.simd cimport dispatched
+
+cdef enum:
+    LANES = 16
+
+
+cdef dispatched _masked_sum(const double* row, const double* mask, Py_ssize_t n, double* out) noexcept nogil:
+    cdef double lanes[LANES]
+    cdef Py_ssize_t block, c
+    for c in range(LANES):
+        lanes[c] = 0
+    for block in range(n // LANES):
+        for c in range(LANES):
+            lanes[c] += row[block * LANES + c] * mask[block * LANES + c]
+    out[0] = 0
+    for c in range(n - n % LANES, n):
+        out[0] += row[c] * mask[c]
+    for c in range(LANES):
+        out[0] += lanes[c]
+
+
+cdef dispatched _deviations(
+    const double* row, double scale, const double* typical, Py_ssize_t n, double* out
+) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(n):
+        out[j] = fabs(row[j] * scale - typical[j])
+
+
+def certain_core(const double[:, ::1] weights, const double[::1] label_lengths, double[::1] bound):
+    """Rows that fuse at the optimum, whatever the other rows do (docs/l1-graph.md).
+
+    `bound` limits each row's electrical potential. It comes in as a guess, 0 for rows to leave out, and
+    goes out as the proof: at most 1/2 for the rows of the core, and 0 for the others.
+    """
+    cdef Py_ssize_t n = weights.shape[0], i, j, size
+    cdef double[:, ::1] work = np.ones((6, n))
+    cdef double[::1] inner = work[0], outer = work[1], typical = work[2], implied = work[3], member = work[4]
+    cdef double[::1] scratch = work[5]
+    cdef double volume, mean_demand, carried = 0
+    cdef bint proven = False
+    cdef int _attempt
+    with nogil:
+        for i in range(n):
+            _masked_sum(&weights[i, 0], &member[0], n, &inner[i])
+            outer[i] = 0
+        for _attempt in range(40):
+            for i in range(n):
+                if member[i] and bound[i] == 0:
+                    member[i] = 0
+                    for j in range(n):
+                        inner[j] -= weights[i, j]
+                        outer[j] += weights[i, j]
+            size, volume, mean_demand = 0, 0, 0
+            for i in range(n):
+                if member[i]:
+                    size += 1
+                    volume += inner[i]
+                    mean_demand += label_lengths[i] + outer[i]
+            if 2 * size < n or volume <= 0:
+                break
+            for i in range(n):
+                typical[i] = inner[i] / volume
+            for i in range(n):
+                implied[i] = 1
+                if member[i] and inner[i] > 1e-9:
+                    _deviations(&weights[i, 0], 1 / inner[i], &typical[0], n, &scratch[0])
+                    _masked_sum(&scratch[0], &bound[0], n, &carried)
+                    implied[i] = (label_lengths[i] + outer[i] + mean_demand / size + 1e-9) / inner[i] + carried
+            proven = True
+            for i in range(n):
+                proven &= not member[i] or implied[i] <= bound[i]
+            if proven:
+                break
+            for i in range(n):
+                bound[i] = min(1.5 * implied[i], 0.5) if implied[i] <= 0.5 else 0
+        if not proven:
+            bound[:] = 0
+
+
+cdef dispatched _add(double* out, const double* row, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(n):
+        out[j] += row[j]
+
+
+def contract(const double[:, ::1] weights, const int[::1] nodes, Py_ssize_t n_nodes):
+    """The (heads, tails, weights) of the graph in which row i is part of nodes[i]. Node 0 is never read."""
+    cdef Py_ssize_t n = weights.shape[0], size = 0, node, other, at = 0, j
+    cdef const Py_ssize_t[::1] order = np.argsort(nodes, kind="stable")
+    cdef double[::1] by_row = np.zeros(n), by_node = np.zeros(n_nodes)
+    # Pages that no edge reaches are never touched, and so cost nothing.
+    ends, summed = np.empty((2, n_nodes * n_nodes // 2), np.intc), np.empty(n_nodes * n_nodes // 2)
+    cdef int[:, ::1] end = ends
+    cdef double[::1] weight = summed
+    with nogil:
+        while at < n and nodes[order[at]] == 0:
+            at += 1
+        for node in range(1, n_nodes):
+            while at < n and nodes[order[at]] == node:
+                _add(&by_row[0], &weights[order[at], 0], n)
+                at += 1
+            for j in range(n):
+                by_node[nodes[j]] += by_row[j]
+                by_row[j] = 0
+            for other in range(node):
+                end[0, size], end[1, size], weight[size] = node, other, by_node[other]
+                size += by_node[other] > 0
+            by_node[:] = 0
+    return ends[0, :size], ends[1, :size], summed[:size]
+
+
+def edge_weights(const double[:, ::1] similarity, const double[:, ::1] fallback, double scale):
+    """scale * the symmetric part of a similarity, with gaps taken from `fallback` (or None), else 0."""
+    cdef Py_ssize_t n = similarity.shape[0], block, i, j
+    result = np.empty((n, n))
+    cdef double[:, ::1] out = result
+    cdef bint fill = fallback is not None
+    cdef double value
+    with nogil:
+        for block in range((n + LANES - 1) // LANES):
+            for j in range(min((block + 1) * LANES, n)):
+                for i in range(max(block * LANES, j), min((block + 1) * LANES, n)):
+                    value = _both_ways(similarity[i, j], similarity[j, i])
+                    if fill and value != value:
+                        value = _both_ways(fallback[i, j], fallback[j, i])
+                    out[i, j] = scale * value if value > 0 and i != j else 0
+                    out[j, i] = out[i, j]
+    return result
+
+
+cdef inline double _both_ways(double one, double other) noexcept nogil:
+    return other if one != one else one if other != other else (one + other) / 2

@@ -1,0 +1,3 @@
+from mirlink._types import Floats
+
+def invert(matrix: Floats, threads: int) -> None: ...

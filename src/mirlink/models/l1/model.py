@@ -1,0 +1,176 @@
+"""The estimator: builds both spaces, solves them, and mixes the results."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from mirlink._kernels import fusion
+from mirlink._parameters import check_number
+from mirlink._resources import require_memory
+from mirlink._types import Floats, Ints
+from mirlink.dataset import Dataset
+from mirlink.fold import Fold
+from mirlink.models.base import Model
+from mirlink.models.l1.problem import Labels
+from mirlink.models.l1.solver import Stopping
+from mirlink.models.l1.space import Fitted, WarmSpace, fit_space
+from mirlink.models.l1.weights import DiseaseWeights, MirnaWeightUpdates, mirna_weights
+
+logger = logging.getLogger(__name__)
+_LARGE_GROUP = 10
+# Folds that hide more pairs than this are no quicker from the full data's solution than from scratch.
+_FEW_PAIRS = 20
+
+
+class L1Graph(Model):
+    """The l1-norm graph method: convex clustering of the miRNAs' and of the diseases' profiles.
+
+    In each space, minimises  alpha * Σ_{i<j} W_ij ‖q_i − q_j‖ + ‖Q − Y‖².
+
+    Parameters
+    ----------
+    alpha
+        How strongly similar rows attract. The paper's 1 fuses many diseases on data larger than its own.
+    mix
+        The miRNA space's share of a score; the disease space has the rest.
+    semantic
+        The semantic similarity to use with an ontology.
+    n_neighbors
+        A disease with no semantic neighbour is linked to this many others by Gaussian profile.
+    tol, max_iter
+        Stop when the estimated error of a score is below `tol`; warn if `max_iter` comes first.
+    n_jobs
+        Threads; by default all usable cores.
+
+    Attributes
+    ----------
+    mirna_groups_, disease_groups_ : Series
+        A number per label. Rows with one number are fused in their space.
+    residuals_ : dict
+        For "mirna" and "disease", the estimated error after each iteration.
+    converged_ : bool
+
+    Examples
+    --------
+    >>> import mirlink
+    >>> model = mirlink.L1Graph().fit(mirlink.synthetic())
+    >>> len(model.rank(disease="Synthetic disease 0001", top=5))
+    5
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        mix: float = 0.5,
+        semantic: str = "decay",
+        n_neighbors: int = 5,
+        tol: float = 1e-4,
+        max_iter: int = 500,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.mix = mix
+        self.semantic = semantic
+        self.n_neighbors = n_neighbors
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+
+    def score_folds(self, data: Dataset, folds: Iterable[Fold]) -> Iterator[Floats]:
+        """Each fold's own optimum, reached from the full data's where the fold hides few pairs."""
+        self._check(data)
+        if not data.functional_is_frozen:
+            data = data.for_protocol("strict")
+        patched = None
+        for fold in folds:
+            if len(fold.rows) > _FEW_PAIRS:
+                yield clone(self).fit(data.without(fold)).scores_.to_numpy()
+                continue
+            with self._threads():
+                full = data.cached(("l1", *self.get_params().values()), lambda: _FullData(self, data))
+                by_mirna = full.by_mirna.without(fold.rows, fold.columns)
+                by_disease = full.by_disease.without(fold.columns, fold.rows)
+                links = full.links.given(by_mirna, by_disease) if full.links.depend_on_pairs else None
+                diseases = full.diseases.refit(links, by_disease, fold.columns)
+                if data.functional_is_frozen:
+                    mirnas = full.mirnas.refit(None, by_mirna, fold.rows)
+                elif len(set(fold.rows)) == 1:
+                    patched, row = full.weights.copy() if patched is None else patched, fold.rows[0]
+                    patched[row] = patched[:, row] = full.updates.row(row, by_disease)
+                    mirnas = full.mirnas.refit(patched, by_mirna, fold.rows)
+                    patched[row] = patched[:, row] = full.weights[row]
+                else:
+                    weights = mirna_weights(data.without(fold), self.semantic, self.alpha / 2)
+                    mirnas = full.mirnas.refit(weights, by_mirna, fold.rows)
+            yield self._blend(mirnas, diseases)
+
+    def _score(self, data: Dataset) -> Floats:
+        self._check(data)
+        by_mirna, by_disease = Labels.of(data.known), Labels.of(data.known.T)
+        stopping, scale = Stopping(self.tol, self.max_iter), self.alpha / 2
+        mirnas = fit_space(mirna_weights(data, self.semantic, scale), by_mirna, stopping)
+        links = DiseaseWeights(data, self.semantic, scale, self.n_neighbors)
+        diseases = fit_space(links.given(by_mirna, by_disease), by_disease, stopping)
+        self.mirna_groups_ = pd.Series(pd.factorize(mirnas.nodes)[0], index=data.mirnas, name="group")
+        self.disease_groups_ = pd.Series(pd.factorize(diseases.nodes)[0], index=data.diseases, name="group")
+        self.residuals_ = {"mirna": mirnas.residuals, "disease": diseases.residuals}
+        self.converged_ = mirnas.converged and diseases.converged
+        return self._blend(mirnas, diseases)
+
+    def _query(self, disease: Any, mirna: Any) -> tuple[Dataset, Floats, Ints, Ints]:
+        data, scores, rows, columns = super()._query(disease, mirna)
+        if disease is not None:
+            groups = self.disease_groups_.to_numpy()
+            others = np.count_nonzero(groups == groups[columns[0]]) - 1
+            if others >= _LARGE_GROUP:
+                logger.warning(
+                    "%s is fused with %d other diseases, which all share one ranking. A smaller alpha separates them.",
+                    data.diseases[columns[0]],
+                    others,
+                )
+        return data, scores, rows, columns
+
+    def _check(self, data: Dataset) -> None:
+        check_number("alpha", self.alpha, 0, 1e4)
+        check_number("mix", self.mix, 0, 1)
+        check_number("n_neighbors", self.n_neighbors, 0, 10**6, whole=True)
+        check_number("tol", self.tol, 1e-12, 1)
+        check_number("max_iter", self.max_iter, 1, whole=True)
+        n_mirnas, n_diseases = data.shape
+        require_memory(
+            100.0 * max(data.shape) ** 2 + 32.0 * n_mirnas * n_diseases,
+            f"L1Graph on {n_mirnas:,} miRNAs × {n_diseases:,} diseases",
+        )
+
+    def _blend(self, mirnas: Fitted, diseases: Fitted) -> Floats:
+        for space, fitted in (("miRNA", mirnas), ("disease", diseases)):
+            if not fitted.converged:
+                warnings.warn(
+                    f"L1Graph stopped in {space} space with an estimated error of {fitted.residuals[-1]:.1e}, "
+                    f"above tol={self.tol}. Raise max_iter.",
+                    ConvergenceWarning,
+                    stacklevel=4,
+                )
+        scores = np.empty((len(mirnas.nodes), len(diseases.nodes)))
+        fusion.blend(mirnas.positions, mirnas.nodes, diseases.positions, diseases.nodes, self.mix, scores)
+        return scores
+
+
+class _FullData:
+    """What the folds of one data set share."""
+
+    def __init__(self, model: L1Graph, data: Dataset) -> None:
+        stopping, scale = Stopping(model.tol, model.max_iter), model.alpha / 2
+        self.by_mirna, self.by_disease = Labels.of(data.known), Labels.of(data.known.T)
+        self.links = DiseaseWeights(data, model.semantic, scale, model.n_neighbors)
+        self.weights = mirna_weights(data, model.semantic, scale)
+        self.updates = MirnaWeightUpdates(data, model.semantic, scale, self.by_disease)
+        self.mirnas = WarmSpace(self.weights, self.by_mirna, stopping)
+        self.diseases = WarmSpace(self.links.given(self.by_mirna, self.by_disease), self.by_disease, stopping)

@@ -1,0 +1,60 @@
+"""The edge weights of the two spaces, for a data set and for its folds."""
+
+import numpy as np
+from scipy import sparse
+
+from mirlink import similarity
+from mirlink._kernels import graphs, profiles
+from mirlink._types import Floats, Ints
+from mirlink.dataset import Dataset
+from mirlink.models.l1.problem import Labels
+
+
+class DiseaseWeights:
+    """Semantic similarity, plus links by Gaussian profile for the diseases that it leaves alone."""
+
+    def __init__(self, data: Dataset, semantic: str, scale: float, n_neighbors: int) -> None:
+        self._scale, self._n_neighbors = scale, n_neighbors
+        self._semantic = graphs.edge_weights(np.ascontiguousarray(data.semantic(semantic)), None, scale)
+        self._alone = np.flatnonzero(~self._semantic.any(axis=1)).astype(np.intc)
+        self.depend_on_pairs = bool(len(self._alone) and n_neighbors)
+
+    def given(self, by_mirna: Labels, by_disease: Labels) -> Floats:
+        """The weights for these labels of the miRNA space and of the disease space."""
+        if not self.depend_on_pairs:
+            return self._semantic
+        weights = self._semantic.copy()
+        both_ways = by_mirna.start, by_mirna.rows, by_disease.start, by_disease.rows
+        profiles.link_nearest(*both_ways, self._alone, self._n_neighbors, self._scale, weights)
+        return weights
+
+
+def mirna_weights(data: Dataset, semantic: str, scale: float) -> Floats:
+    """Functional similarity, and `mirna_similarity` where that is undefined."""
+    fallback = None if data.mirna_similarity is None else np.ascontiguousarray(data.mirna_similarity)
+    return graphs.edge_weights(np.ascontiguousarray(data.functional(semantic)), fallback, scale)
+
+
+class MirnaWeightUpdates:
+    """Rebuilds the weights of just those miRNAs whose diseases change."""
+
+    def __init__(self, data: Dataset, semantic: str, scale: float, by_disease: Labels) -> None:
+        self._scale = scale
+        self._between = np.nan_to_num(np.where(np.eye(data.shape[1]), np.nan_to_num(data.semantic(semantic), nan=1), data.semantic(semantic)))
+        self._best = np.array([self._best_matches(by_disease.column(m)) for m in range(data.shape[0])]).T.copy()
+        given = data.mirna_similarity
+        self._fallback = None if given is None else graphs.edge_weights(np.ascontiguousarray(given), None, scale)
+
+    def row(self, mirna: int, by_disease: Labels) -> Floats:
+        """The weights of `mirna`, if it alone has other diseases than in the full data."""
+        own, sizes = by_disease.column(mirna), np.diff(by_disease.start)
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        matched = np.bincount(owners, self._best_matches(own)[by_disease.rows], len(sizes))
+        weights = self._scale * (matched + self._best[own].sum(axis=0)) / np.maximum(sizes + len(own), 1)
+        weights = np.where(sizes * len(own) > 0, weights, 0 if self._fallback is None else self._fallback[mirna])
+        weights[mirna] = 0
+        return weights
+
+    def _best_matches(self, diseases: Ints) -> Floats:
+        best: Floats = self._between[diseases].max(axis=0, initial=0)
+        return best

@@ -12,6 +12,7 @@ from mirlink.dataset import as_dataset
 from mirlink.errors import InputError, UnknownNameError
 from mirlink.validation.contestant import Contestant
 from mirlink.validation.evaluation import prepare, run_contestants
+from mirlink.validation.provenance import first_difference
 from mirlink.validation.result import Result, as_html, as_text
 from mirlink.validation.splits import Split
 
@@ -128,11 +129,8 @@ def _wilcoxon(result: Result, reference: Result) -> float:
 
 
 def _require_same_folds(result: Result, run: dict[str, Any]) -> None:
-    for key, what in (("inputs", "other data"), ("protocol", "another protocol"), ("folds", "other folds")):
-        if result.provenance[key] != run[key]:
-            raise InputError(
-                f"The result of {result.name} was made with {what}: {result.split}, {result.protocol}."
-            )
+    if difference := first_difference(result.provenance, run):
+        raise InputError(f"The result of {result.name} is not of these folds: {difference}.")
     if not result.includes_implied:
         raise InputError(f"Pass the whole result of {result.name}, not its part without implied pairs.")
 

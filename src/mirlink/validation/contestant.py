@@ -46,7 +46,7 @@ class Contestant:
     def scores(self, data: Dataset, folds: Sequence[Fold]) -> Iterator[Floats]:
         """The scores of each fold in turn, aligned with `data`."""
         if not _has_own_hook(self.model):
-            yield from (aligned_scores(self._refit(data.without(fold)), data) for fold in folds)
+            yield from (self.fit_scores(data.without(fold)) for fold in folds)
             return
         count = 0
         for count, scores in enumerate(_copy(self.model).score_folds(data, folds), start=1):
@@ -57,14 +57,15 @@ class Contestant:
         if count != len(folds):
             raise InputError("score_folds must yield exactly one matrix for each fold.")
 
-    def _refit(self, training: Dataset) -> Any:
+    def fit_scores(self, training: Dataset) -> Floats:
+        """The scores of a new copy of the model, fitted to `training` and aligned with it."""
         model = _copy(self.model)
         if not hasattr(model, "fit"):
-            return model(training.known.astype(float))
+            return aligned_scores(model(training.known.astype(float)), training)
         model.fit(training)
         if (scores := getattr(model, "scores_", None)) is None:
             raise InputError("fit(data) must set scores_ to a miRNA × disease matrix.")
-        return scores
+        return aligned_scores(scores, training)
 
     def _unfitted(self, model: Any) -> Any:
         if hasattr(model, "fit") and not hasattr(model, "get_params") and _is_fitted(model):
@@ -103,6 +104,8 @@ class Contestant:
 
 def aligned_scores(scores: Any, data: Dataset) -> Floats:
     """A model's scores as a contiguous array in the order of `data`. Labels, if there are any, decide."""
+    if scores is None:
+        raise InputError("A function that is a model must return a miRNA × disease matrix of scores.")
     if isinstance(scores, pd.DataFrame) and scores.shape == data.shape:
         for axis, (given, wanted) in enumerate(zip(scores.axes, (data.mirnas, data.diseases), strict=True)):
             if given.equals(wanted):

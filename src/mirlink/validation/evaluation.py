@@ -10,6 +10,7 @@ from mirlink._types import StrPath
 from mirlink.dataset import Dataset, as_dataset
 from mirlink.errors import InputError
 from mirlink.models.popularity import Popularity
+from mirlink.validation.checkpoint import Checkpoint
 from mirlink.validation.contestant import Contestant
 from mirlink.validation.job import Job
 from mirlink.validation.plan import Plan
@@ -18,6 +19,8 @@ from mirlink.validation.result import Result
 from mirlink.validation.rivals import COUNTS
 from mirlink.validation.runner import run_job
 from mirlink.validation.splits import Split
+
+_SAMPLING = "For an estimate with a confidence interval sooner, give the split a small sample= (--sample)."
 
 
 def evaluate(
@@ -93,7 +96,9 @@ def run_contestants(
         entrants.append(Contestant(Popularity(), plan.data))
     baseline = [type(entrant.model) for entrant in entrants].index(Popularity)
     models = [describe_model(entrant) for entrant in entrants]
-    outcome = run_job(Job(plan, entrants), n_jobs)
+    job = Job(plan, entrants, _SAMPLING if "sample" in run["split"]["settings"] else "")
+    kept = None if checkpoint is None else Checkpoint(checkpoint, job, {**run, "models": models})
+    outcome = run_job(job, kept, n_jobs, progress)
 
     shared = {
         "fold": np.repeat(np.arange(len(plan)), np.diff(plan.starts)),

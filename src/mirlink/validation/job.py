@@ -39,6 +39,8 @@ class Job:
 
     plan: Plan
     contestants: list[Contestant]
+    #: Advice for a user who would sooner not wait for all folds.
+    shortcut: str = ""
 
     def blank(self, folds: range) -> Batch:
         """Room for the outcome of `folds`."""

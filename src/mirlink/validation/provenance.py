@@ -18,6 +18,7 @@ from mirlink.validation.plan import Plan
 from mirlink.validation.splits import Split
 
 _DEEPEST = 6
+_WORDING = ("split.in_words", "models.name")
 
 
 def describe_run(data: Dataset, split: Split, plan: Plan, protocol: str) -> dict[str, Any]:
@@ -25,7 +26,7 @@ def describe_run(data: Dataset, split: Split, plan: Plan, protocol: str) -> dict
     return {
         "mirlink": __version__,
         "protocol": protocol,
-        "inputs": dict(data.fingerprints()) if hasattr(data, "fingerprints") else {},
+        "inputs": data.fingerprints(),
         "data": {
             "mirnas": data.shape[0],
             "diseases": data.shape[1],
@@ -49,6 +50,29 @@ def describe_model(contestant: Contestant) -> dict[str, Any]:
         **_describe_object(contestant.model, 0),
         "compares_across_diseases": contestant.compares_across_diseases,
     }
+
+
+def first_difference(stored: Mapping[str, Any], current: Mapping[str, Any]) -> str | None:
+    """In words, the first way in which a stored run is not the current one."""
+    # A later release may describe more, such as a new parameter, than the one that stored the run.
+    strict = stored.get("mirlink") == current["mirlink"]
+
+    def compare(old: Any, new: Any, where: str) -> str | None:
+        if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            steps = [(a, b, where) for a, b in zip(old, new, strict=True)]
+        elif isinstance(old, Mapping) and isinstance(new, Mapping):
+            keys = {**old, **new} if strict or where == "inputs" else old
+            steps = [(old.get(k), new.get(k), f"{where}.{k}") for k in keys if f"{where}.{k}" not in _WORDING]
+        elif old == new:
+            return None
+        elif where.startswith(("inputs", "folds")) or "sha256:" in f"{old}{new}" or isinstance(new, list):
+            return f"{where} is not the same"
+        else:
+            return f"{where} was {old!r}, and is now {new!r}"
+        return next(filter(None, (compare(*step) for step in steps)), None)
+
+    sections = [key for key in ("inputs", "protocol", "split", "folds", "models") if key in current]
+    return next(filter(None, (compare(stored.get(key), current[key], key) for key in sections)), None)
 
 
 def _describe_object(model: Any, depth: int) -> dict[str, Any]:
@@ -86,7 +110,7 @@ def _package(owner: Any) -> str:
 
 def _attributes(value: Any) -> dict[str, Any]:
     if isinstance(value, Dataset):
-        return dict(value.fingerprints())
+        return value.fingerprints()
     if isinstance(value, np.random.Generator):
         return dict(value.bit_generator.state)
     slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirlink._types import Axis, Floats, Ints
+from mirlink._types import Axis, Floats, Ints, StrPath
 from mirlink.errors import InputError
-from mirlink.validation import metrics
+from mirlink.validation import metrics, storage
 from mirlink.validation.rivals import SCOPES
 
 #: The figures in a summary, by their names there.
@@ -272,6 +272,25 @@ class Result:
     def precision_recall_curve(self) -> pd.DataFrame:
         """`recall`, and the `precision` of the step that ends there. K-fold gives the mean over folds."""
         return pd.DataFrame(dict(zip(("recall", "precision"), self._precision.curve(), strict=True)))
+
+    # Files
+
+    def save(self, path: StrPath) -> None:
+        """Write this result, with popularity's, as JSON: compressed if `path` ends in .gz."""
+        if not self.includes_implied:
+            raise InputError("Save the whole result: `without_implied` can be taken from it after loading.")
+        parts = [(r._tests, r.provenance, r.seconds) for r in dict.fromkeys([self, self.popularity])]
+        storage.write_result(path, self._labels, parts)
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Result":
+        """Read what `save` wrote, in this release or an earlier one."""
+        labels, parts = storage.read_result(path)
+        result = None
+        for tests, provenance, seconds in reversed(parts):
+            result = cls(tests, labels, provenance, seconds, result)
+        assert result is not None
+        return result
 
     def __repr__(self) -> str:
         return as_text(self._heading(), self.summary())

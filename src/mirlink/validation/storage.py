@@ -1,0 +1,117 @@
+"""The stored forms of validation: plain JSON that names its format and the format's version."""
+
+import gzip
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mirlink._types import Floats, Ints, StrPath
+from mirlink.errors import InputError
+from mirlink.io.files import open_bytes
+from mirlink.io.output import replacing
+from mirlink.validation.rivals import COUNTS
+
+FORMAT_VERSION = 1
+_LARGEST_RESULT = 2**32
+_PLACES = ("fold", "row", "column")
+_PROVENANCE = {
+    "split": {"name", "settings", "in_words"},
+    "folds": {"count", "sha256", "pooled", "unit", "sampled_share"},
+    "model": {"name", "parameters", "compares_across_diseases"},
+}
+
+#: One model's tests, provenance and seconds.
+Part: TypeAlias = tuple[Mapping[str, Any], dict[str, Any], float]
+
+
+def encode(content: Mapping[str, Any]) -> bytes:
+    """One line of strict JSON."""
+    return json.dumps(content, allow_nan=False, separators=(",", ":")).encode() + b"\n"
+
+
+def encode_document(kind: str, content: Mapping[str, Any]) -> bytes:
+    """`encode`, headed by the format's name and version."""
+    return encode({"format": f"mirlink {kind}", "version": FORMAT_VERSION, **content})
+
+
+def decode_document(kind: str, text: bytes, path: StrPath) -> dict[str, Any]:
+    """The content of `encode_document`, if it is of this kind and no newer than this release."""
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict) or content.get("format") != f"mirlink {kind}":
+        raise InputError(f"{path} is not a mirlink {kind}, or is damaged.")
+    if (version := content.get("version")) not in range(1, FORMAT_VERSION + 1):
+        raise InputError(f"{path} has format version {version}, which needs a newer mirlink.")
+    return content
+
+
+def encode_tests(scores: Floats, counts: Mapping[str, Ints]) -> dict[str, list[Any]]:
+    """Columns of plain numbers. JSON has no infinity, so that is written as text."""
+    plain = [score if math.isfinite(score) else str(score) for score in scores.tolist()]
+    return {"score": plain, **{name: values.tolist() for name, values in counts.items()}}
+
+
+def decode_tests(columns: Mapping[str, Any], extra: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Arrays from `encode_tests`. Raises one of `DAMAGE` if they are not whole."""
+    scores = np.array(columns["score"], dtype=float)
+    counts = {
+        name: np.array(columns[name], np.int64 if name in extra else np.int32) for name in (*extra, *COUNTS)
+    }
+    if any(values.shape != (len(scores),) or values.min() < 0 for values in counts.values()):
+        raise ValueError("its columns differ in length, or hold negative counts")
+    return {"score": scores, **counts}
+
+
+DAMAGE = (KeyError, TypeError, ValueError, OverflowError)
+
+
+def write_result(path: StrPath, labels: tuple[pd.Index, pd.Index], parts: list[Part]) -> None:
+    """Write a model's part, followed by popularity's unless that is the model."""
+    mirnas, diseases = (
+        [x if isinstance(x, str | int | float) else str(x) for x in axis.tolist()] for axis in labels
+    )
+    models = [
+        {
+            "provenance": provenance,
+            "seconds": seconds,
+            "tests": encode_tests(tests["score"], {name: tests[name] for name in (*_PLACES, *COUNTS)}),
+        }
+        for tests, provenance, seconds in parts
+    ]
+    text = encode_document("result", {"mirnas": mirnas, "diseases": diseases, "models": models})
+    with replacing(path) as partial:
+        partial.write_bytes(gzip.compress(text, 3, mtime=0) if Path(path).suffix.lower() == ".gz" else text)
+
+
+def read_result(path: StrPath) -> tuple[tuple[pd.Index, pd.Index], list[Part]]:
+    """The labels and parts that `write_result` was given."""
+    with open_bytes(path, _LARGEST_RESULT) as stream:
+        content = decode_document("result", stream.read(_LARGEST_RESULT), path)
+    try:
+        labels = pd.Index(content["mirnas"]), pd.Index(content["diseases"])
+        parts: list[Part] = [
+            (decode_tests(model["tests"], _PLACES), model["provenance"], float(model["seconds"]))
+            for model in content["models"]
+        ]
+        if not parts or not all(_is_whole(part, labels) for part in parts):
+            raise ValueError("a model's record is incomplete")
+    except DAMAGE as error:
+        raise InputError(f"{path} is damaged: {error!r}.") from None
+    return labels, parts
+
+
+def _is_whole(part: Part, labels: tuple[pd.Index, pd.Index]) -> bool:
+    tests, provenance, _ = part
+    return bool(
+        tests["row"].max() < len(labels[0])
+        and tests["column"].max() < len(labels[1])
+        and provenance["protocol"] in ("strict", "published")
+        and all(keys <= set(provenance[section]) for section, keys in _PROVENANCE.items())
+    )

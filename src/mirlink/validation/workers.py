@@ -1,0 +1,138 @@
+"""Runs batches of folds in other processes, on this machine or a cluster. Each worker unpacks the job once."""
+
+import itertools
+import pickle
+import sys
+import time
+import uuid
+import warnings
+from collections.abc import Generator, Iterable
+from concurrent.futures import BrokenExecutor, CancelledError
+from typing import Any
+
+import joblib
+import numpy as np
+from joblib.parallel import LokyBackend, get_active_backend
+
+from mirlink.errors import MirlinkError
+from mirlink.validation.job import Batch, Job, fold_threads
+
+_LOST = "Finished folds are kept if a checkpoint was given."
+# A worker's current job, with all that its models have cached in its data set.
+_unpacked: dict[str, Job] = {}
+
+
+class UnsendableError(MirlinkError):
+    """A model that cannot be carried to another process."""
+
+
+class Parcel:
+    """A job packed for workers."""
+
+    def __init__(self, job: Job) -> None:
+        self.key = uuid.uuid4().hex
+        try:
+            # The wrapper packs by value what a worker could not import, such as a notebook's classes.
+            packed = pickle.dumps(joblib.wrap_non_picklable_objects(job, keep_wrapper=False))
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise UnsendableError(f"The model cannot be sent to workers: {error}.") from error
+        # As an array it reaches local workers through shared memory, and not again with each batch.
+        self.content = np.frombuffer(packed, np.uint8)
+
+
+def _run(key: str, content: Any, folds: range, threads: int) -> Batch:
+    if (job := _unpacked.get(key)) is None:
+        _unpacked.clear()
+        try:
+            job = _unpacked.setdefault(key, pickle.loads(content))
+        except (ImportError, AttributeError) as error:
+            raise UnsendableError(f"The workers cannot import the model: {error}.") from error
+    with fold_threads(threads):
+        return job.run(folds)
+
+
+class LocalRun:
+    """Batches under way in joblib's workers, from the moment that this is made."""
+
+    def __init__(self, parcel: Parcel, batches: Iterable[range], workers: int, threads: int) -> None:
+        backend, _ = get_active_backend()
+        # joblib's "multiprocessing" backend gives no results until the end, and forks, which hangs OpenMP.
+        if isinstance(backend, LokyBackend) or not backend.supports_return_generator:
+            backend = LokyBackend(inner_max_num_threads=1)
+        parallel = joblib.Parallel(workers, backend=backend, batch_size=1, return_as="generator_unordered")
+        self._outcomes = parallel(
+            joblib.delayed(_run)(parcel.key, parcel.content, folds, threads) for folds in batches
+        )
+
+    def __iter__(self) -> "LocalRun":
+        return self
+
+    def __next__(self) -> Batch:
+        try:
+            batch: Batch = next(self._outcomes)
+        except BrokenExecutor as error:
+            raise MirlinkError(
+                f"A worker died: the model crashed, or memory ran out. Try a smaller n_jobs. {_LOST}"
+            ) from error
+        return batch
+
+    def close(self) -> None:
+        """Stop whatever still runs."""
+        with warnings.catch_warnings(action="ignore"):
+            self._outcomes.close()
+        _unpacked.clear()
+
+
+def dask_backend() -> Any:
+    """joblib's active backend if that is Dask's, unless this already is one of its workers."""
+    backend, _ = get_active_backend()
+    if type(backend).__name__ != "DaskDistributedBackend":
+        return None
+    try:
+        sys.modules["distributed"].get_worker()
+    except ValueError:
+        return backend
+    return None
+
+
+def run_on_cluster(
+    backend: Any, parcel: Parcel, batches: Iterable[range], workers: int
+) -> Generator[Batch, None, None]:
+    """Run batches through the client of joblib's Dask backend.
+
+    The backend's own dispatch scatters large arguments, which are then lost with the worker that held them,
+    and it waits for ever on a task that Dask has given up.
+    """
+    from distributed import KilledWorker, as_completed
+
+    client, batches = backend.client, iter(batches)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # As the outcome of a task, the parcel can be made again from the scheduler's copy.
+        content = client.submit(bytes, parcel.content.tobytes(), key=f"mirlink-job-{parcel.key}")
+    running: set[Any] = set()
+    next_count = time.monotonic() + 5
+    finished = as_completed(loop=client.loop)
+    try:
+        while True:
+            if time.monotonic() > next_count:
+                # Workers may join at any time, as a batch queue grants them.
+                workers, next_count = max(workers, sum(client.nthreads().values())), time.monotonic() + 5
+            for folds in itertools.islice(batches, 2 * workers - len(running)):
+                key = f"mirlink-folds-{parcel.key}{folds.start}"
+                future = client.submit(_run, parcel.key, content, folds, 1, key=key, **backend.submit_kwargs)
+                running.add(future)
+                finished.add(future)
+            if not running:
+                return
+            running.remove(future := next(finished))
+            yield future.result()
+    except KilledWorker as error:
+        raise MirlinkError(
+            f"The same folds killed several workers: the model crashed, or memory ran out. {_LOST}"
+        ) from error
+    except CancelledError as error:
+        raise MirlinkError(f"The cluster dropped the run. {_LOST}") from error
+    finally:
+        for future in (*running, content):
+            future.release()

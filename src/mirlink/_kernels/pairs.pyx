@@ -2,8 +2,8 @@
 
 import numpy as np
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy
 
@@ -11,27 +11,7 @@ from mirlink._kernels.simd cimport dispatched
 
 # Centres handled together, in registers.
 cdef enum:
-    PANEL = 32
-
-
-cdef dispatched _distances(
-    const double* table, Py_ssize_t n, Py_ssize_t width, const double* centres, const double* padding,
-    double* out,
-) noexcept nogil:
-    """Squared distances from each row to a panel of centres, which is stored as [feature, centre]."""
-    cdef Py_ssize_t row, feature, c
-    cdef double total[PANEL]
-    cdef double value, gap
-    for row in range(n):
-        for c in range(PANEL):
-            total[c] = padding[c]
-        for feature in range(width):
-            value = table[row * width + feature]
-            for c in range(PANEL):
-                gap = value - centres[feature * PANEL + c]
-                total[c] += gap * gap
-        for c in range(PANEL):
-            out[row * PANEL + c] = total[c]
+    PANEL = 16
 
 
 cdef dispatched _keep_nearest(
@@ -59,70 +39,88 @@ cdef dispatched _add(double* total, const double* values, double sign, Py_ssize_
         total[i] += sign * values[i]
 
 
-def k_means(
-    const double[:, ::1] left, const double[:, ::1] right,
-    const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns, const Py_ssize_t[::1] starts, int iterations,
-):
+@cython.final
+cdef class _Half:
+    """One table, with its part of each centre and of each squared distance."""
+
+    cdef const double[:, ::1] table
+    cdef const Py_ssize_t[::1] index
+    cdef double[:, ::1] totals
+    cdef double[:, :, ::1] centres, distances
+    cdef object extended, products
+
+    def __init__(self, table, index, starts):
+        self.table, self.index = table, index
+        n, width = table.shape
+        panels = (len(starts) + PANEL - 1) // PANEL
+        self.totals = np.zeros((len(starts), width))
+        # Rows (x, |x|², 1) times columns (−2c, 1, |c|²) are squared distances. Spare columns are far away.
+        self.extended = np.column_stack([table, np.einsum("ij,ij->i", table, table), np.ones(n)])
+        centres = np.zeros((panels, width + 2, PANEL))
+        centres[:, width], centres[:, width + 1] = 1, 1e300
+        self.products = centres, np.empty((panels, n, PANEL))
+        self.centres, self.distances = self.products
+        for c, start in enumerate(starts):
+            self.place(c, &self.table[self.index[start], 0], 1)
+
+    cdef void place(self, Py_ssize_t c, const double* total, double size) noexcept nogil:
+        cdef Py_ssize_t width = self.table.shape[1], feature
+        cdef double length = 0, value
+        for feature in range(width):
+            value = total[feature] / size
+            self.centres[c // PANEL, feature, c % PANEL] = -2 * value
+            length += value * value
+        self.centres[c // PANEL, width + 1, c % PANEL] = length
+
+    cdef void move(self, Py_ssize_t pair, Py_ssize_t old, Py_ssize_t new) noexcept nogil:
+        cdef const double* values = &self.table[self.index[pair], 0]
+        _add(&self.totals[new, 0], values, 1, self.table.shape[1])
+        if old >= 0:
+            _add(&self.totals[old, 0], values, -1, self.table.shape[1])
+
+    cdef measure(self):
+        np.matmul(self.extended, self.products[0], out=self.products[1])
+
+
+def k_means(left_table, right_table, rows, columns, starts, int iterations):
     """Each pair's group after at most `iterations` of Lloyd's assignments, from the pairs `starts`.
 
     A centre that loses all its pairs stays where it is.
     """
-    cdef Py_ssize_t n = rows.shape[0], k = starts.shape[0], panels = (k + PANEL - 1) // PANEL
-    cdef Py_ssize_t split = left.shape[1], width = split + right.shape[1]
-    cdef Py_ssize_t pair, panel, c, feature, old, moved
-    result = np.full(n, k, np.intp)
+    cdef Py_ssize_t n = len(rows), k = len(starts), panels = (k + PANEL - 1) // PANEL
+    cdef Py_ssize_t pair, panel, c, old, moved
+    result = np.full(n, -1, np.intp)
     if n == 0:
         return result
-    cdef Py_ssize_t[::1] group = result
-    # Group k holds the pairs that are not assigned yet.
-    cdef Py_ssize_t[::1] sizes = np.zeros(k + 1, np.intp)
-    cdef double[:, ::1] totals = np.zeros((k + 1, width))
-    cdef double[:, :, ::1] centres = np.zeros((panels, width, PANEL))
-    cdef double[::1] padding = np.zeros(panels * PANEL)
-    cdef double[:, ::1] to_left = np.empty((left.shape[0], PANEL))
-    cdef double[:, ::1] to_right = np.empty((right.shape[0], PANEL))
+    cdef _Half left = _Half(left_table, rows, starts), right = _Half(right_table, columns, starts)
+    cdef Py_ssize_t[::1] group = result, sizes = np.zeros(k, np.intp)
     cdef int64_t[::1] nearest = np.empty(n, np.int64)
     cdef int64_t mask = 2 ** int(panels * PANEL - 1).bit_length() - 1
-    for c in range(k, panels * PANEL):
-        padding[c] = INFINITY
-    for c in range(k):
-        centres[c // PANEL, :split, c % PANEL] = left[rows[starts[c]]]
-        centres[c // PANEL, split:, c % PANEL] = right[columns[starts[c]]]
-
     for _ in range(iterations):
+        left.measure()
+        right.measure()
+        moved = 0
         with nogil:
             nearest[:] = INT64_MAX
             for panel in range(panels):
-                _distances(
-                    &left[0, 0], left.shape[0], split, &centres[panel, 0, 0], &padding[panel * PANEL],
-                    &to_left[0, 0],
-                )
-                _distances(
-                    &right[0, 0], right.shape[0], width - split, &centres[panel, split, 0],
-                    &padding[panel * PANEL], &to_right[0, 0],
-                )
                 _keep_nearest(
-                    &to_left[0, 0], &to_right[0, 0], &rows[0], &columns[0], n, panel * PANEL, mask,
-                    &nearest[0],
+                    &left.distances[panel, 0, 0], &right.distances[panel, 0, 0], &left.index[0],
+                    &right.index[0], n, panel * PANEL, mask, &nearest[0],
                 )
-            moved = 0
             for pair in range(n):
                 old, c = group[pair], nearest[pair] & mask
-                if c == old:
-                    continue
-                moved += 1
-                group[pair] = c
-                sizes[c] += 1
-                sizes[old] -= 1
-                _add(&totals[c, 0], &left[rows[pair], 0], 1, split)
-                _add(&totals[c, split], &right[columns[pair], 0], 1, width - split)
-                if old < k:
-                    _add(&totals[old, 0], &left[rows[pair], 0], -1, split)
-                    _add(&totals[old, split], &right[columns[pair], 0], -1, width - split)
+                if c != old:
+                    left.move(pair, old, c)
+                    right.move(pair, old, c)
+                    group[pair] = c
+                    sizes[c] += 1
+                    if old >= 0:
+                        sizes[old] -= 1
+                    moved += 1
             for c in range(k):
                 if sizes[c]:
-                    for feature in range(width):
-                        centres[c // PANEL, feature, c % PANEL] = totals[c, feature] / sizes[c]
+                    left.place(c, &left.totals[c, 0], sizes[c])
+                    right.place(c, &right.totals[c, 0], sizes[c])
         if not moved:
             break
         PyErr_CheckSignals()

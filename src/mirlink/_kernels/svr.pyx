@@ -14,7 +14,7 @@ cdef enum:
     # Doubles in a cache line, and in the widest vector.
     LINE = 8
     # Sums that run together, in registers.
-    PANEL = 32
+    PANEL = 4 * LINE
     # A tile of this many rows and columns stays in the L2 cache while a run of dot products reads it.
     TILE_ROWS = 512
     TILE_COLUMNS = 128
@@ -34,8 +34,10 @@ def padded(Py_ssize_t n_rows, Py_ssize_t n_columns):
     return matrix
 
 
-cdef void _counting_sort(const Py_ssize_t[::1] keys, Py_ssize_t[::1] start, Py_ssize_t[::1] order) noexcept nogil:
-    """Fill `order`, and `start` with where each key begins in it. `start` has two spare zeros."""
+cdef tuple _sorted(const Py_ssize_t[::1] keys, Py_ssize_t n_keys):
+    """A counting sort: where each key starts in the order, and the order."""
+    result = np.zeros(n_keys + 2, np.intp), np.empty(keys.shape[0], np.intp)
+    cdef Py_ssize_t[::1] start = result[0], order = result[1]
     cdef Py_ssize_t i
     for i in range(keys.shape[0]):
         start[keys[i] + 2] += 1
@@ -44,12 +46,7 @@ cdef void _counting_sort(const Py_ssize_t[::1] keys, Py_ssize_t[::1] start, Py_s
     for i in range(keys.shape[0]):
         order[start[keys[i] + 1]] = i
         start[keys[i] + 1] += 1
-
-
-cdef tuple _sorted(const Py_ssize_t[::1] keys, Py_ssize_t n_keys):
-    start, order = np.zeros(n_keys + 2, np.intp), np.empty(keys.shape[0], np.intp)
-    _counting_sort(keys, start, order)
-    return start, order
+    return result
 
 
 cdef dispatched _spread_panel(
@@ -71,8 +68,12 @@ cdef dispatched _spread_panel(
             for entry in range(start[line * LINE + column], start[line * LINE + column + 1]):
                 source = panel + rows[entry] * PANEL
                 value = values[entry]
-                for c in range(PANEL):
+                # One loop over PANEL would be fused with the loop over entries, and run four times slower.
+                for c in range(LINE):
                     total[c] += value * source[c]
+                    total[c + LINE] += value * source[c + LINE]
+                    total[c + 2 * LINE] += value * source[c + 2 * LINE]
+                    total[c + 3 * LINE] += value * source[c + 3 * LINE]
             for c in range(PANEL):
                 totals[column][c] = total[c]
         for c in range(width):
@@ -107,7 +108,7 @@ def spread(const double[:, ::1] left, rows, columns, values, double[:, ::1] out,
 
 cdef dispatched _add_dots(
     const double* left, const double* right, Py_ssize_t stride, Py_ssize_t lines,
-    const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t n, double* lanes,
+    const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t n, double* out,
 ) noexcept nogil:
     cdef Py_ssize_t pair, line, c
     cdef double total[LINE]
@@ -121,7 +122,7 @@ cdef dispatched _add_dots(
         for line in range(lines):
             for c in range(LINE):
                 total[c] += a[line * LINE + c] * b[line * LINE + c]
-        lanes[pair] += (
+        out[pair] += (
             ((total[0] + total[4]) + (total[2] + total[6])) + ((total[1] + total[5]) + (total[3] + total[7]))
         )
 
@@ -130,7 +131,8 @@ def row_dots(const double[:, ::1] left, const double[:, ::1] right, rows, column
     """The entries (`rows`, `columns`) of left · rightᵀ. Both matrices come from `padded`."""
     cdef Py_ssize_t n = len(rows), width = left.shape[1], part, tile, first
     cdef Py_ssize_t run = min(n // threads + 1, <Py_ssize_t>RUN)
-    order = _sorted(columns // TILE_ROWS * left.shape[0] + rows, (right.shape[0] // TILE_ROWS + 1) * left.shape[0])[1]
+    cdef Py_ssize_t bands = right.shape[0] // TILE_ROWS + 1
+    order = _sorted(columns // TILE_ROWS * left.shape[0] + rows, bands * left.shape[0])[1]
     cdef const Py_ssize_t[::1] sorted_rows = rows[order], sorted_columns = columns[order]
     cdef double[::1] dots = np.zeros(n)
     for part in prange((n + run - 1) // run, nogil=True, num_threads=threads, schedule="dynamic"):
@@ -262,14 +264,10 @@ cdef void _shrink(Problem* p) noexcept nogil:
 
 
 cdef inline void _move(Problem* p, Py_ssize_t t, double step) noexcept nogil:
-    cdef double up = p.active.room_up[t] - step, down = p.active.room_down[t] + step
-    # A variable within rounding error of its bound is at it: left free, it would pin the intercept.
-    if up < 1e-11 * down:
-        up, down = 0, up + down
-    elif down < 1e-11 * up:
-        up, down = up + down, 0
-    p.active.room_up[t] = p.whole.room_up[p.origin[t]] = up
-    p.active.room_down[t] = p.whole.room_down[p.origin[t]] = down
+    p.active.room_up[t] -= step
+    p.active.room_down[t] += step
+    p.whole.room_up[p.origin[t]] = p.active.room_up[t]
+    p.whole.room_down[p.origin[t]] = p.active.room_down[t]
     p.moved[p.origin[t]] += step
 
 

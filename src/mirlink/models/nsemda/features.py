@@ -10,7 +10,7 @@ from mirlink.errors import InputError
 from mirlink.models.nsemda.sampling import Tickets
 
 # Past this, squared distances lose the digits that the kernel needs.
-_LARGEST_FEATURE = 1e4
+_LARGEST_FEATURE = 1000
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ def disease_similarity(data: Dataset, method: str, neighbours: int) -> Floats:
         return integrated
     semantic = data.semantic(method).to_numpy()
     empty = np.flatnonzero(~studied)
+    if not (np.isnan(semantic[empty]).any() or np.isnan(semantic[:, empty]).any()):
+        return integrated
     weights = np.where(studied & (semantic[empty] > 0), semantic[empty], 0)
     if neighbours < len(studied):
         # Neighbours tied with the last one count too, so that their order does not matter.

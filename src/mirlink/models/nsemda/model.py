@@ -150,17 +150,15 @@ class NSEMDA(Model):
         """Each fold's scores. All six steps run on the fold's own data, exactly as in `fit`."""
         self._check(data)
         solver = "sklearn" if self.solver == "sklearn" else "compiled"
+        key = ("nsemda scores", *self.get_params().items())
         for fold in folds:
             with self._threads():
-                warm = solver == "compiled" and len(fold.rows) <= _WARM_START_LIMIT
-                guess = self._full_scores(data) if warm else None
+                guess = None
+                if solver == "compiled" and len(fold.rows) <= _WARM_START_LIMIT:
+                    # The full data's scores tell the convex solver where to start. Nothing else sees them.
+                    guess = data.cached(key, lambda: self._regress(self._training_set(data), solver))
                 scores = self._regress(self._training_set(data.without(fold)), solver, guess)
             yield scores
-
-    def _full_scores(self, data: Dataset) -> Floats:
-        """Where the convex solver starts in a small fold. Nothing else sees them."""
-        key = ("nsemda scores", *self.get_params().items())
-        return data.cached(key, lambda: self._regress(self._training_set(data), "compiled"))
 
     def _score(self, data: Dataset) -> Floats:
         n_samples = self._check(data)
@@ -178,8 +176,11 @@ class NSEMDA(Model):
         check_parameters(self.get_params())
         (n_mirnas, n_diseases), n_known = data.shape, int(np.count_nonzero(data.known))
         n_samples = n_known + unlabelled_count(n_known, data.known.size, self.unlabelled_ratio)
+        per_sample = 300.0 + 12.0 * min(self.n_clusters, n_samples)
+        if self.solver == "sklearn":
+            per_sample += 32.0 * min(self.n_mirna_features + self.n_disease_features, n_mirnas + n_diseases)
         require_memory(
-            36.0 * (n_mirnas**2 + n_diseases**2) + 20.0 * data.known.size + 500.0 * n_samples,
+            32.0 * (n_mirnas**2 + n_diseases**2) + 17.0 * data.known.size + per_sample * n_samples,
             f"NSEMDA on {n_mirnas:,} miRNAs × {n_diseases:,} diseases",
         )
         return n_samples

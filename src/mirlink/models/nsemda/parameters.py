@@ -40,7 +40,10 @@ _RULES: dict[str, Rule] = {
     "global_share": _SHARE,
     "C": _SCALE,
     "epsilon": _number("of at least 0 and below 0.5, as the labels are 0 and 1", lambda v: 0 <= v < 0.5),
-    "gamma": (f"None or {_SCALE[0]}", lambda v: v is None or _SCALE[1](v)),
+    "gamma": (
+        "None or a number from 1e-6 to 1,000",
+        lambda v: v is None or (isinstance(v, Real) and 1e-6 <= float(v) <= 1000),
+    ),
     "tol": _number("from 1e-8 to 0.1", lambda v: 1e-8 <= v <= 0.1),
     "solver": ("'auto', 'sklearn' or 'compiled'", lambda v: v in ("auto", "sklearn", "compiled")),
     "random_state": (

@@ -23,7 +23,10 @@ _FEW_SAMPLES = 600
 _ROUGH_TOLERANCE = 0.02
 # Such a guess is off by about 1/√n, so about √n variables are in doubt. This many times that, on each side.
 _DOUBT = 12
-_MAX_STEPS = 10**8
+_MAX_ROUNDS = 100
+_MAX_STEPS = 10**7
+# A variable this close to a bound is at it. Taken as free, it would pin the intercept to its edge.
+_ROUNDING = 1e-9
 
 
 def solve(
@@ -54,8 +57,8 @@ def solve(
 
     coefficients = bounds - room_up[:n] - room_up[n:]
     residuals = (edges - kernel.at(pairs, pairs, coefficients)).ravel()
-    steps_left = _MAX_STEPS
-    while True:
+    steps_left, slack = _MAX_STEPS, _ROUNDING * widths
+    for _ in range(_MAX_ROUNDS):
         room_up[working], room_down[working], intercept, steps = svr.smo(
             kernel.long,
             kernel.short,
@@ -67,10 +70,11 @@ def solve(
             0.9 * tolerance,
             steps_left,
         )
-        steps_left -= max(steps, 1)
+        steps_left -= steps
         previous, coefficients = coefficients, bounds - room_up[:n] - room_up[n:]
         residuals -= np.tile(kernel.at(pairs, pairs, coefficients - previous), 2)
-        rising, falling = np.where(room_up > 0, residuals, -np.inf), np.where(room_down > 0, residuals, np.inf)
+        rising = np.where(room_up > slack, residuals, -np.inf)
+        falling = np.where(room_down > slack, residuals, np.inf)
         highest, lowest = rising.max(), falling.min()
         if highest - lowest <= tolerance or not steps_left:
             break

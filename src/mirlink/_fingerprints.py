@@ -16,9 +16,16 @@ def digest(*parts: Any) -> str:
             total.update(repr(part.shape).encode())
             for row in part:
                 # NaN and zero each have more than one bit pattern.
-                total.update((row if row.dtype == bool else np.where(np.isnan(row), -1, row + 0.0).astype("<f8")).tobytes())
+                total.update(
+                    (
+                        row if row.dtype == bool else np.where(np.isnan(row), -1, row + 0.0).astype("<f8")
+                    ).tobytes()
+                )
             continue
         if isinstance(part, pd.Index | pd.Series):
-            part = [None if absent else str(value) for value, absent in zip(part.tolist(), part.isna(), strict=True)]
+            part = [
+                None if absent else str(value)
+                for value, absent in zip(part.tolist(), part.isna(), strict=True)
+            ]
         total.update(json.dumps(part).encode())
     return total.hexdigest()

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from html import escape
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,20 +15,18 @@ from mirlink._independence import derived_entries
 from mirlink._matrices import aligned_similarity, binary, read_only, unique_labels
 from mirlink._resources import require_memory
 from mirlink._types import Axis, Bools, Floats, Ints, StrPath
+from mirlink.account import Account
 from mirlink.errors import InputError, MirlinkWarning, UnknownNameError
 from mirlink.fold import Fold
-from mirlink.io.annotations import as_mirbase, as_ontology
-from mirlink.matching import DiseaseMatcher, MirnaMatcher
+from mirlink.io.assembly import SIMILARITY_AXIS, Assembly, Inputs, as_mirbase, as_ontology
+from mirlink.io.pairs import frame_source
+from mirlink.matching import DiseaseMatcher, MirnaMatcher, label_matcher
 from mirlink.mirbase import MirBase
+from mirlink.name_report import NameReport
 from mirlink.names import folded
 from mirlink.ontology import Ontology
 
 T = TypeVar("T")
-_AXIS_OF: dict[str, Axis] = {
-    "disease_similarity": "disease",
-    "functional_similarity": "mirna",
-    "mirna_similarity": "mirna",
-}
 
 
 class Dataset:
@@ -63,9 +63,13 @@ class Dataset:
         rows, columns = associations.axes if labelled else map(pd.RangeIndex, self.shape)
         self._mirnas = unique_labels(rows, "miRNA labels").copy(deep=True)
         self._diseases = unique_labels(columns, "disease labels").copy(deep=True)
-        given = zip(_AXIS_OF, (disease_similarity, functional_similarity, mirna_similarity), strict=True)
+        given = zip(
+            SIMILARITY_AXIS, (disease_similarity, functional_similarity, mirna_similarity), strict=True
+        )
         self._supplied: dict[str, Floats] = {
-            name: read_only(aligned_similarity(m, self.labels(_AXIS_OF[name]), name, by_label=labelled).copy())
+            name: read_only(
+                aligned_similarity(m, self.labels(SIMILARITY_AXIS[name]), name, by_label=labelled).copy()
+            )
             for name, m in given
             if m is not None
         }
@@ -75,7 +79,7 @@ class Dataset:
         # The label of each folded name that loading replaced.
         self._renamed: dict[Axis, dict[str, Hashable]] = {"mirna": {}, "disease": {}}
         self._records: pd.DataFrame | None = None
-        self._report: Any = None
+        self._account: Account | None = None
         # The data set whose functional similarity this one and its folds keep, under the published protocol.
         self._frozen: Dataset | None = None
         self._is_strict = False
@@ -83,19 +87,31 @@ class Dataset:
         self._label_cache: dict[Hashable, Any] = {}
 
     @classmethod
-    def from_records(cls, frame: pd.DataFrame, **annotations: Any) -> "Dataset":
-        """A data set from rows of `mirna`, `disease` and optional `pmid` and `category`."""
-        records = frame.reindex(columns=["mirna", "disease", "pmid", "category"]).astype({"pmid": "Int64"})
-        rows, mirnas = pd.factorize(records["mirna"])
-        columns, diseases = pd.factorize(records["disease"])
-        known = np.zeros((len(mirnas), len(diseases)), dtype=bool)
-        known[rows, columns] = True
-        data = cls(pd.DataFrame(known, index=mirnas, columns=diseases), **annotations)
-        data._records = records.assign(row=rows, column=columns).reset_index(drop=True)
+    def from_records(cls, frame: pd.DataFrame, **options: Any) -> "Dataset":
+        """A data set from rows of `mirna`, `disease` and optional `pmid` and `category`.
+
+        Names are tidied as in a file. `options` are those of `mirlink.load`, less the ones about a file's layout.
+        """
+        return cls._assembled(Inputs(**options).assemble(frame_source(frame)))
+
+    @classmethod
+    def _assembled(cls, parts: Assembly) -> "Dataset":
+        data = cls(parts.associations, **parts.annotations)
+        data._records, data._account, data._sources = parts.records, parts.account, parts.files
+        for axis, labels in parts.account.labels.items():
+            data._renamed[axis] = {folded(name): label for name, label in labels.items() if name != label}
         return data
 
     def __repr__(self) -> str:
-        return f"Dataset({self.shape[0]:,} miRNAs × {self.shape[1]:,} diseases, {self.known.sum():,} pairs)"
+        extras = [name for name in ("ontology", "mirbase") if getattr(self, name) is not None] + list(
+            self._supplied
+        )
+        size = f"{self.shape[0]:,} miRNAs × {self.shape[1]:,} diseases, {self.known.sum():,} pairs"
+        return f"Dataset({size}{'; with ' + ', '.join(extras) if extras else ''})"
+
+    def _repr_html_(self) -> str:
+        files = "".join(f"<li>{escape(name)}: {escape(file)}</li>" for name, file in self.sources.items())
+        return f"<p><b>{escape(repr(self))}</b></p><ul>{files}</ul>{self.report._repr_html_()}"
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_cache": {}, "_label_cache": {}}
@@ -131,9 +147,14 @@ class Dataset:
         return self._mirbase
 
     @property
-    def report(self) -> Any:
-        """What became of each name."""
-        return self._report
+    def report(self) -> NameReport:
+        """What became of each row and name. A data set made from this one reports only on its own pairs."""
+
+        def compute() -> NameReport:
+            account = self._account or Account.of_matrix(self._known, self._mirnas, self._diseases)
+            return NameReport(account, self._ontology, self._mirbase)
+
+        return self.cached("report", compute)
 
     @property
     def associations(self) -> pd.DataFrame:
@@ -160,7 +181,9 @@ class Dataset:
         labels = self.labels(axis)
         if not isinstance(name, Hashable):
             raise InputError(f"Expected the name of one {axis}; got {name!r}.")
-        found = [labels.get_loc(name)] if name in labels else self._matcher(axis).closest(self._label(axis, name))
+        found = (
+            [labels.get_loc(name)] if name in labels else self._matcher(axis).closest(self._label(axis, name))
+        )
         if found:
             return np.array(sorted(found), dtype=np.intp)
         error = UnknownNameError.among("miRNA" if axis == "mirna" else axis, name, labels)
@@ -185,17 +208,16 @@ class Dataset:
         return self._renamed[axis].get(folded(name), name)
 
     def _matcher(self, axis: Axis) -> DiseaseMatcher | MirnaMatcher:
-        def build() -> DiseaseMatcher | MirnaMatcher:
-            labels = self.labels(axis)
-            return MirnaMatcher(labels, self._mirbase) if axis == "mirna" else DiseaseMatcher(labels, self._ontology)
-
+        build = partial(label_matcher, axis, self.labels(axis), self._ontology, self._mirbase)
         return self.cached(("matcher", axis), build, uses_pairs=False)
 
     @property
     def sources(self) -> dict[str, str]:
         """The name of the file behind each input that came from one."""
         annotations = {"ontology": self._ontology, "mirbase": self._mirbase}
-        return self._sources | {name: a.source for name, a in annotations.items() if a is not None and a.source}
+        return self._sources | {
+            name: a.source for name, a in annotations.items() if a is not None and a.source
+        }
 
     def fingerprints(self) -> dict[str, str]:
         """A SHA-256 digest of each input's content, the same in every process and whatever its file's format."""
@@ -203,7 +225,9 @@ class Dataset:
         def compute() -> dict[str, str]:
             digests = {"associations": digest(self._mirnas, self._diseases, self._known)}
             if self._records is not None:
-                digests["records"] = digest(*(self._records[c] for c in ("row", "column", "pmid", "category")))
+                digests["records"] = digest(
+                    *(self._records[c] for c in ("row", "column", "pmid", "category"))
+                )
             if self._ontology is not None:
                 digests["ontology"] = digest(self._ontology.terms)
             if self._mirbase is not None:
@@ -224,7 +248,7 @@ class Dataset:
 
     def supplied(self, name: str) -> pd.DataFrame | None:
         """The matrix given as "disease_similarity", "functional_similarity" or "mirna_similarity", if any."""
-        return self._labelled(self._supplied[name], _AXIS_OF[name]) if name in self._supplied else None
+        return self._labelled(self._supplied[name], SIMILARITY_AXIS[name]) if name in self._supplied else None
 
     @property
     def mirna_similarity(self) -> pd.DataFrame | None:
@@ -252,7 +276,8 @@ class Dataset:
         if "functional_similarity" in self._supplied:
             return self._labelled(self._supplied["functional_similarity"], "mirna")
         values = self.cached(
-            ("functional", method), lambda: similarity.functional(self._known, self.semantic(method).to_numpy())
+            ("functional", method),
+            lambda: similarity.functional(self._known, self.semantic(method).to_numpy()),
         )
         return self._labelled(values, "mirna")
 
@@ -267,7 +292,11 @@ class Dataset:
 
         def compute() -> Floats:
             values = self.gaussian(axis).to_numpy()
-            known = [self.semantic(method)] if axis == "disease" else [self.mirna_similarity, self.functional(method)]
+            known = (
+                [self.semantic(method)]
+                if axis == "disease"
+                else [self.mirna_similarity, self.functional(method)]
+            )
             for better in (frame.to_numpy() for frame in known if frame is not None):
                 values = np.where(np.isnan(better), values, better)
             return values
@@ -312,10 +341,14 @@ class Dataset:
             records = records[keep].reset_index(drop=True)
         return source._derive(_known=read_only(known), _records=records)
 
-    def reindex(self, mirnas: Iterable[Any] | None = None, diseases: Iterable[Any] | None = None) -> "Dataset":
+    def reindex(
+        self, mirnas: Iterable[Any] | None = None, diseases: Iterable[Any] | None = None
+    ) -> "Dataset":
         """This data on other labels: those left out lose their pairs, and new ones have none."""
         mirnas = self._mirnas if mirnas is None else unique_labels(pd.Index(list(mirnas)), "miRNA labels")
-        diseases = self._diseases if diseases is None else unique_labels(pd.Index(list(diseases)), "disease labels")
+        diseases = (
+            self._diseases if diseases is None else unique_labels(pd.Index(list(diseases)), "disease labels")
+        )
         old = {"mirna": self._mirnas.get_indexer(mirnas), "disease": self._diseases.get_indexer(diseases)}
 
         def take(values: Any, rows: Ints, columns: Ints, fill: Any) -> Any:
@@ -332,14 +365,17 @@ class Dataset:
             _mirnas=mirnas,
             _diseases=diseases,
             _records=records,
-            _supplied={n: take(m, old[_AXIS_OF[n]], old[_AXIS_OF[n]], np.nan) for n, m in self._supplied.items()},
+            _supplied={
+                n: take(m, old[SIMILARITY_AXIS[n]], old[SIMILARITY_AXIS[n]], np.nan)
+                for n, m in self._supplied.items()
+            },
             _frozen=self._frozen and self._frozen.reindex(mirnas, diseases),
             _label_cache={},
         )
 
     def _derive(self, **changes: Any) -> "Dataset":
         derived = object.__new__(type(self))
-        derived.__dict__.update({**self.__dict__, "_cache": {}, "_report": None, **changes})
+        derived.__dict__.update({**self.__dict__, "_cache": {}, "_account": None, **changes})
         return derived
 
     def _strict(self) -> "Dataset":
@@ -347,8 +383,10 @@ class Dataset:
         rebuilt = self._derive(_supplied=supplied, _frozen=None)
         independent = {}
         for name, values in supplied.items():
-            axis = _AXIS_OF[name]
-            derived = derived_entries(values, self.gaussian(axis).to_numpy(), rebuilt._functional_forms(axis), name)
+            axis = SIMILARITY_AXIS[name]
+            derived = derived_entries(
+                values, self.gaussian(axis).to_numpy(), rebuilt._functional_forms(axis), name
+            )
             if derived.any():
                 warnings.warn(
                     f"{derived.mean():.0%} of {name} was computed from these associations. "

@@ -98,7 +98,11 @@ class DiseaseIndex:
         # MeSH files a carcinoma that is named only by its organ under that organ's neoplasms.
         standard = standard_words(plain)
         if "carcinoma" in standard and len(standard) > 1:
-            yield "site", standard_words, tuple(sorted("neoplasm" if w == "carcinoma" else w for w in standard))
+            yield (
+                "site",
+                standard_words,
+                tuple(sorted("neoplasm" if w == "carcinoma" else w for w in standard)),
+            )
 
     def _table(self, kind: str, form: Callable[[str], Key]) -> dict[Key, tuple[int, ...]]:
         # Built on first use: most names are found by the first table.

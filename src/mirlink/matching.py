@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from mirlink._types import Axis
 from mirlink.disease_names import DiseaseIndex
 from mirlink.loci import MirnaName, parse_mirna
 from mirlink.mirbase import MirBase
@@ -69,7 +70,16 @@ class MirnaMatcher:
         parsed, current = self._parse(name), self._current(name)
         by_name = {label for label in self._by_stem.get(parsed.stem, ()) if parsed.may_be(self._names[label])}
         related = {label for key in self._precursors(name) for label in self._by_precursor.get(key, ())}
-        return by_name | {label for label in related if current.arm_agrees(self._current(self._labels[label]))}
+        return by_name | {
+            label for label in related if current.arm_agrees(self._current(self._labels[label]))
+        }
+
+
+def label_matcher(
+    axis: Axis, labels: Iterable[object], ontology: Ontology | None, mirbase: MirBase | None
+) -> DiseaseMatcher | MirnaMatcher:
+    """The matcher for the labels of one side."""
+    return MirnaMatcher(labels, mirbase) if axis == "mirna" else DiseaseMatcher(labels, ontology)
 
 
 def _grouped(keys: Mapping[int, Iterable[object]]) -> dict[object, list[int]]:

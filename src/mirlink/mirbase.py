@@ -72,7 +72,9 @@ class MirBase:
             for key in map(self._parse, (mature.name, mature.accession)):
                 self._mature[key] = mature
                 # Without an arm, a product's name is its precursor's, and stands for every locus.
-                (self._current if key.arm or key.stem.startswith("mimat") else self._former)[key].add(position)
+                (self._current if key.arm or key.stem.startswith("mimat") else self._former)[key].add(
+                    position
+                )
             for key in map(self._parse, self.aliases.get(mature.accession, ())):
                 self._former[key].add(position)
                 self._former_mature[key].add(mature)

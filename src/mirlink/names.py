@@ -1,6 +1,8 @@
 """The spelling of a name, apart from what typing and saving did to it."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 
 from mirlink.io.output import FORMULA_STARTS
 
@@ -29,3 +31,15 @@ def tidy(name: str) -> str:
 def folded(name: object) -> str:
     """The tidy text of `name` in lower case: equal for two spellings of one name."""
     return tidy(str(name)).casefold()
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """`names` tidied, with a repeated one numbered so that it stays apart: `Glioma`, `Glioma (2)`."""
+    tidied = [tidy(name) for name in names]
+    taken, repeats, labels = set(tidied), Counter[str](), []
+    for name in tidied:
+        repeats[name] += 1
+        while repeats[name] > 1 and f"{name} ({repeats[name]})" in taken:
+            repeats[name] += 1
+        labels.append(name if repeats[name] == 1 else f"{name} ({repeats[name]})")
+    return labels

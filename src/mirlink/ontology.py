@@ -147,7 +147,9 @@ class Ontology:
             return
         from scipy.sparse.csgraph import connected_components
 
-        edges = sparse.csr_array((np.ones(len(parents)), parents, start), shape=(len(keys), len(keys)), copy=True)
+        edges = sparse.csr_array(
+            (np.ones(len(parents)), parents, start), shape=(len(keys), len(keys)), copy=True
+        )
         edges.sum_duplicates()
         _, component = connected_components(edges, connection="strong")
         looped = (np.bincount(component)[component] > 1) | (edges.diagonal() > 0)

@@ -74,7 +74,9 @@ def text_lines(content: bytes, name: object) -> list[str]:
     decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=10).best()
     text = "\0" if decoded is None else str(decoded)
     if "\0" in text:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor another format that we read.")
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor another format that we read."
+        )
     if text.lstrip()[:14].lower().startswith(("<!doctype html", "<html")):
         raise InputError(f"{name} is a web page, not data. Download the file itself.")
     # str.splitlines would also break at characters that occur inside descriptions.

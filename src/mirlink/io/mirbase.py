@@ -30,7 +30,9 @@ def read_mirbase(folder: StrPath, species: str = "hsa") -> MirBase:
     if not entries:
         entries, products = _from_names({key: own[-1] for key, own in names.items() if key not in successors})
     if not entries:
-        raise InputError(f"{folder} has no {species} miRNAs: it needs miRBase's {species}.gff3 or aliases.txt.")
+        raise InputError(
+            f"{folder} has no {species} miRNAs: it needs miRBase's {species}.gff3 or aliases.txt."
+        )
 
     withdrawn = []
     for accession in successors:
@@ -58,7 +60,9 @@ def read_mirbase(folder: StrPath, species: str = "hsa") -> MirBase:
 class _Folder:
     def __init__(self, path: Path, species: str) -> None:
         if not path.is_dir():
-            raise MissingFileError(f"There is no folder {path}. miRBase is read from the folder of its files.")
+            raise MissingFileError(
+                f"There is no folder {path}. miRBase is read from the folder of its files."
+            )
         self.path, self.species, self.prefix = path, species, f"{species}-"
         self._files = {file.name.lower().removesuffix(".gz"): file for file in sorted(path.iterdir())[::-1]}
 

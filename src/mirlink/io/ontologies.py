@@ -45,7 +45,9 @@ def read_ontology(path: StrPath, categories: Iterable[str] | None = ("C", "F03")
     if "[Term]" in map(str.strip, lines):
         return Ontology(_obo_terms(lines, path), Path(path).name)
     sample = [line for line in lines[:200] if line.strip()]
-    is_tree_file = 2 * sum(line.count(";") == 1 and bool(_TREE_LINE.fullmatch(line)) for line in sample) > len(sample)
+    is_tree_file = 2 * sum(
+        line.count(";") == 1 and bool(_TREE_LINE.fullmatch(line)) for line in sample
+    ) > len(sample)
     return _mesh((_tree_terms if is_tree_file else _table_terms)(lines, path), branches, path)
 
 
@@ -53,9 +55,13 @@ def _branches(categories: Iterable[str] | None) -> tuple[str, ...]:
     if categories is None:
         return ("",)
     given = categories.split(",") if isinstance(categories, str) else categories
-    branches = tuple(str(category).strip().upper() for category in given) if isinstance(given, Iterable) else ()
+    branches = (
+        tuple(str(category).strip().upper() for category in given) if isinstance(given, Iterable) else ()
+    )
     if not branches or not all(re.fullmatch(rf"[A-Z]|{_TREE_NUMBER}", branch) for branch in branches):
-        raise InputError(f"MeSH categories are letters or tree numbers, such as C or F03; got {categories!r}.")
+        raise InputError(
+            f"MeSH categories are letters or tree numbers, such as C or F03; got {categories!r}."
+        )
     return branches
 
 
@@ -74,7 +80,9 @@ def _mesh(entries: Iterable[Term], branches: tuple[str, ...], path: StrPath) -> 
             numbers += kept[entry.name].tree_numbers
         kept[entry.name] = Term(entry.name, entry.id, entry.synonyms, tuple(sorted(set(numbers))))
     if not kept and not outside:
-        raise InputError(f"{path} is not an ontology: expected a MeSH tree file, descriptor XML or table, or OBO.")
+        raise InputError(
+            f"{path} is not an ontology: expected a MeSH tree file, descriptor XML or table, or OBO."
+        )
     if not kept:
         raise InputError(f"{path} has no heading in the MeSH categories {', '.join(branches)}.")
     outside = {name: branch for name, branch in outside.items() if name not in kept}
@@ -103,13 +111,17 @@ def _table_terms(lines: list[str], path: StrPath) -> Iterator[Term]:
     trees, ids = column(_TREE_NUMBERS), column(_DESCRIPTOR)
     if trees is None:
         return
-    first = next(i for i, row in enumerate(sample) if _TREE_NUMBERS.fullmatch("".join(row[trees : trees + 1])))
+    first = next(
+        i for i, row in enumerate(sample) if _TREE_NUMBERS.fullmatch("".join(row[trees : trees + 1]))
+    )
     filled = {i for row in sample[first:] for i, cell in enumerate(row) if re.search(r"[^\W\d]", cell)}
     texts = sorted(filled - {trees, ids})
     if not texts:
         return
     # A later column, such as a scope note, is no list of entry terms.
-    has_synonyms = len(texts) > 1 and (texts[1] < trees or any("|" in "".join(r[texts[1] :][:1]) for r in sample))
+    has_synonyms = len(texts) > 1 and (
+        texts[1] < trees or any("|" in "".join(r[texts[1] :][:1]) for r in sample)
+    )
     for position, row in enumerate(table.rows[first:], first):
         cells = dict(enumerate(row))
         name, numbers = tidy(cells.get(texts[0], "")), cells.get(trees, "").strip()
@@ -144,10 +156,14 @@ def _xml_terms(stream: _Counted, path: StrPath) -> Iterator[Term]:
         for _, record in iterparse(stream):
             if record.tag == "DescriptorRecord":
                 name = tidy(record.findtext("DescriptorName/String", ""))
-                terms = (term.text or "" for term in record.iterfind("ConceptList/Concept/TermList/Term/String"))
+                terms = (
+                    term.text or "" for term in record.iterfind("ConceptList/Concept/TermList/Term/String")
+                )
                 numbers = (number.text or "" for number in record.iterfind("TreeNumberList/TreeNumber"))
                 synonyms = tuple(term for term in dict.fromkeys(map(tidy, terms)) if term not in ("", name))
-                yield Term(name, record.findtext("DescriptorUI", "").strip(), synonyms, tuple(map(tidy, numbers)))
+                yield Term(
+                    name, record.findtext("DescriptorUI", "").strip(), synonyms, tuple(map(tidy, numbers))
+                )
                 record.clear()
     except DefusedXmlException:
         raise InputError(f"{path} declares XML entities, which are not read. MeSH has none.") from None
@@ -161,7 +177,9 @@ def _obo_terms(lines: list[str], path: StrPath) -> Iterator[Term]:
             continue
         if "id" not in tags:
             raise InputError(f"{path}, line {number}: this [Term] has no id.")
-        mesh_ids = [ref.partition(":")[2] for ref in tags.get("xref", []) if ref.upper().startswith(("MSH", "MESH"))]
+        mesh_ids = [
+            ref.partition(":")[2] for ref in tags.get("xref", []) if ref.upper().startswith(("MSH", "MESH"))
+        ]
         yield Term(
             tags.get("name", tags["id"])[0],
             tags["id"][0],

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from mirlink._resources import require_memory
 from mirlink.errors import InputError
+from mirlink.names import MISSING, folded
 
 # On a tie the earlier wins: names and decimals hold commas, and names hold spaces.
 _DELIMITERS = ("\t", ";", ",", "|")
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _SAMPLE_LINES = 60
 _MAX_LINES_IN_CELL = 100
 
@@ -37,10 +39,10 @@ def split_lines(lines: list[str], name: str, delimiter: str | None = None) -> Ta
     require_memory(12.0 * sum(map(len, lines)), f"Reading {name}", "Save large matrices as .npy")
     delimiter = delimiter or _delimiter(lines)
     table = Table(name, [], [], delimiter)
-    for number, cells in _records(lines, delimiter, name):
+    for line, cells in _records(lines, delimiter, name):
         if any(map(str.strip, cells)):
             table.rows.append(cells)
-            table.lines.append(number)
+            table.lines.append(line)
     if not table.rows:
         raise InputError(f"{name} is empty.")
     return table
@@ -67,7 +69,11 @@ def _delimiter(lines: list[str]) -> str:
     spaced = regularity(" ")
     # Decimal commas between spaces look like a comma-separated row whose cells hold spaces.
     decimals = best == "," and bool(sample) and bool(re.search(r"\d,\d+ +\d|\d +\d+,\d", sample[-1]))
-    if decimals and spaced[1] >= scores[best][1] and all(re.fullmatch(r"[\d,]+", c) for c in sample[-1].split()[1:]):
+    if (
+        decimals
+        and spaced[1] >= scores[best][1]
+        and all(re.fullmatch(r"[\d,]+", c) for c in sample[-1].split()[1:])
+    ):
         return " "
     return best if 2 * scores[best][0] >= len(sample) or spaced[1] <= scores[best][1] else " "
 
@@ -112,3 +118,25 @@ def _records(lines: list[str], delimiter: str, name: str) -> Iterator[tuple[int,
                     )
         yield position + 1, cells
         position += taken
+
+
+def without_blank_columns(table: Table) -> Table:
+    """`table` less the columns at its left and right edges that hold nothing."""
+    left = min(next(i for i, cell in enumerate(row) if cell.strip()) for row in table.rows)
+    right = max(
+        len(row) - next(i for i, cell in enumerate(reversed(row)) if cell.strip()) for row in table.rows
+    )
+    if not left and right == max(map(len, table.rows)):
+        return table
+    return table._replace(rows=[row[left:right] for row in table.rows])
+
+
+def number(cell: str) -> float | None:
+    """The number in a cell, with a decimal point or comma; NaN for a missing value; None for other text."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        text = folded(cell)
+        if text != cell.casefold() and re.fullmatch(r"[\d.,]+", text):
+            return number(text)
+        return float("nan") if text in MISSING else _TRUTH.get(text)

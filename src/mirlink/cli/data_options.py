@@ -1,0 +1,93 @@
+"""The argument and options by which every command is given its data."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mirlink.cli.printing import OutputFile
+
+if TYPE_CHECKING:
+    from mirlink.dataset import Dataset
+
+
+def _file(text: str, *, multiple: bool = False) -> dict[str, Any]:
+    return {"metavar": "FILE", "help": text, "multiple": multiple}
+
+
+def _column(text: str) -> dict[str, Any]:
+    return {"metavar": "NAME|N", "help": f"The column of {text}, if it is not recognised."}
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--ontology": _file("MeSH (tree file, XML or table) or OBO; mesh:YEAR downloads MeSH."),
+    "--mesh-categories": {
+        "metavar": "LIST",
+        "help": "The branches of MeSH to use, or all.  [default: C,F03]",
+    },
+    "--mirbase": {"metavar": "FOLDER", "help": "miRBase's files; mirbase:22 downloads them."},
+    "--disease-similarity": _file("Disease similarity. Repeat it to average several.", multiple=True),
+    "--functional-similarity": _file("miRNA similarity derived from the associations.", multiple=True),
+    "--mirna-similarity": _file("miRNA similarity independent of the associations.", multiple=True),
+    "--disease-mask": _file("0/1: where the disease similarity is known.", multiple=True),
+    "--functional-mask": _file("0/1: where the functional similarity is known.", multiple=True),
+    "--mirna-mask": _file("0/1: where the miRNA similarity is known.", multiple=True),
+    "--mirna-names": _file("The miRNAs of a bare matrix or of index pairs, in order."),
+    "--disease-names": _file("The diseases of a bare matrix or of index pairs, in order."),
+    "--mirna-column": _column("miRNAs"),
+    "--disease-column": _column("diseases"),
+    "--pmid-column": _column("PubMed IDs"),
+    "--category-column": _column("evidence categories"),
+    "--header/--no-header": {"default": None, "help": "Whether a table of pairs has a header."},
+    "--transpose/--no-transpose": {"default": None, "help": "Whether miRNAs are a matrix's columns."},
+    "--index-base": {"type": click.IntRange(0, 1), "metavar": "0|1", "help": "Where index pairs count from."},
+    "--category": {
+        "multiple": True,
+        "metavar": "NAME",
+        "help": "Keep only this evidence category. Repeatable.",
+    },
+    "--name-map": _file("Two columns: a name in your data, and the name to use for it."),
+    "--merge-synonyms": {"is_flag": True, "help": "Rename to ontology headings and current miRBase names."},
+    "--merge-loci": {"is_flag": True, "help": "Merge hsa-mir-16-1 and -2 into hsa-mir-16."},
+    "--unmatched": {
+        "type": click.Choice(["keep", "drop"]),
+        "help": "What to do with names that the ontology or miRBase lacks.  [default: keep]",
+    },
+    "--names-report": {"type": OutputFile(), "help": "Write what became of each name, with suggestions."},
+}
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds ASSOCIATIONS and the loading options, and hands the command `load_data` in their place."""
+
+    @functools.wraps(command)
+    def with_data(associations: str, **arguments: Any) -> Any:
+        names = [flag.partition("/")[0].lstrip("-").replace("-", "_") for flag in _OPTIONS]
+        given = {name: value for name in names if (value := arguments.pop(name)) not in (None, ())}
+        return command(load_data=functools.partial(_load, associations, **given), **arguments)
+
+    for flag, settings in reversed(_OPTIONS.items()):
+        click.option(flag, **settings)(with_data)
+    return click.argument("associations")(with_data)
+
+
+def _load(
+    associations: str, mesh_categories: str | None = None, names_report: Path | None = None, **options: Any
+) -> "Dataset":
+    from mirlink.cli.printing import print_table
+    from mirlink.io.associations import load
+    from mirlink.io.ontologies import read_ontology
+
+    if mesh_categories is not None:
+        if "ontology" not in options:
+            raise click.UsageError("--mesh-categories needs --ontology.")
+        categories = None if mesh_categories.lower() == "all" else mesh_categories
+        options["ontology"] = read_ontology(options["ontology"], categories)
+    data = load(associations, **options)
+    if names_report is not None:
+        names, suggested = data.report.names, data.report.suggestions()
+        suggestions = names["name"].map(suggested).where(names["kind"] == "disease")
+        print_table(names.assign(suggestion=suggestions), names_report, as_json=False)
+    return data

@@ -1,0 +1,92 @@
+"""Joins a source of pairs with its annotations and similarities into the parts of a data set."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from mirlink._types import Axis, StrPath
+from mirlink.account import Account
+from mirlink.io.labelling import Rules, label_source
+from mirlink.io.mirbase import read_mirbase
+from mirlink.io.ontologies import read_ontology
+from mirlink.io.similarities import on_labels, read_similarities
+from mirlink.io.source import Source
+from mirlink.mirbase import MirBase
+from mirlink.ontology import Ontology
+
+SIMILARITY_AXIS: dict[str, Axis] = {
+    "disease_similarity": "disease",
+    "functional_similarity": "mirna",
+    "mirna_similarity": "mirna",
+}
+
+
+class Assembly(NamedTuple):
+    """The parts of a `Dataset`. `annotations` are its keyword arguments, and `files` its sources."""
+
+    associations: pd.DataFrame
+    records: pd.DataFrame | None
+    account: Account
+    annotations: dict[str, Any]
+    files: dict[str, str]
+
+
+class Inputs:
+    """Everything but the pairs, read and checked. `mirlink.load` describes the parameters."""
+
+    def __init__(
+        self,
+        *,
+        ontology: Ontology | StrPath | None = None,
+        mirbase: MirBase | StrPath | None = None,
+        disease_similarity: Any = None,
+        functional_similarity: Any = None,
+        mirna_similarity: Any = None,
+        disease_mask: Any = None,
+        functional_mask: Any = None,
+        mirna_mask: Any = None,
+        category: str | Iterable[str] | None = None,
+        name_map: StrPath | Mapping[Any, Any] | None = None,
+        merge_synonyms: bool = False,
+        merge_loci: bool = False,
+        unmatched: str = "keep",
+    ) -> None:
+        self._rules = Rules(
+            as_ontology(ontology),
+            as_mirbase(mirbase),
+            category,
+            name_map,
+            merge_synonyms,
+            merge_loci,
+            unmatched,
+        )
+        matrices = (disease_similarity, functional_similarity, mirna_similarity)
+        given = zip(SIMILARITY_AXIS, matrices, (disease_mask, functional_mask, mirna_mask), strict=True)
+        self._supplied = {
+            name: own for name, matrix, mask in given if (own := read_similarities(matrix, mask, name))
+        }
+
+    @property
+    def similarity_labels(self) -> dict[Axis, pd.Index]:
+        """The labels of a similarity matrix of each side that has one."""
+        return {SIMILARITY_AXIS[name]: own[0].frame.index for name, own in self._supplied.items()}
+
+    def assemble(self, source: Source) -> Assembly:
+        ontology, mirbase = self._rules.ontology, self._rules.mirbase
+        account = label_source(source, self._rules)
+        annotations: dict[str, Any] = {"ontology": ontology, "mirbase": mirbase}
+        files = {}
+        for name, matrices in self._supplied.items():
+            annotations[name] = on_labels(matrices, SIMILARITY_AXIS[name], account, ontology, mirbase)
+            if any(matrix.file for matrix in matrices):
+                files[name] = ", ".join(matrix.file for matrix in matrices if matrix.file)
+        return Assembly(*account.assemble(), account, annotations, files)
+
+
+def as_ontology(ontology: Ontology | StrPath | None) -> Ontology | None:
+    return ontology if ontology is None or isinstance(ontology, Ontology) else read_ontology(ontology)
+
+
+def as_mirbase(mirbase: MirBase | StrPath | None) -> MirBase | None:
+    return mirbase if mirbase is None or isinstance(mirbase, MirBase) else read_mirbase(mirbase)

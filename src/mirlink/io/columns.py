@@ -1,0 +1,238 @@
+"""Tells which column of a table of pairs is which, from its header or its content."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from mirlink._matrices import examples
+from mirlink.errors import InputError, UnknownNameError
+from mirlink.io.tables import Table, filled, number
+from mirlink.loci import looks_like_mirna
+from mirlink.names import MISSING, folded, tidy
+
+# The headers of each role, in order of preference, as letters and digits in lower case.
+_HEADERS = {
+    "mirna": "mirna microrna mir mirbase maturemirna precursor lncrna circrna pirna ncrna rna drug compound "
+    "microbe metabolite gene",
+    "disease": "disease cancer cancertype mesh phenotype disorder indication condition diagnosis tumor target",
+    "pmid": "pmid pubmed",
+    "category": "category code evidencecategory evidencecode evidencetype",
+    "label": "label association associated known interaction link value",
+    "species": "species organism",
+}
+_ENDINGS = ("", "s", "name", "names", "symbol", "term", "id", "ids", "accession", "index", "idx")
+_RANKS = {
+    role: {word + ending: (i, j) for i, word in enumerate(words.split()) for j, ending in enumerate(_ENDINGS)}
+    for role, words in _HEADERS.items()
+}
+_OTHER_HEADERS = frozenset(
+    {"x", "v1", "v2", "id", "no", "index", "name", "names", "from", "to", "source", "node1", "node2"}
+)
+_DISEASE_WORD = re.compile(
+    r"neoplas|cancer|tumou?r|disease|disorder|syndrome|failure|infect|diabet|(oma|emia|itis|osis|pathy)s?\b"
+    r"|^(mesh:)?d\d{6,9}$|^doid:",
+)
+_TITLE_ROWS = 30
+
+Choice = str | int | None
+
+
+class Columns(NamedTuple):
+    """The position of each role that was found, the header if there is one, and the first row of data."""
+
+    roles: dict[str, int]
+    header: list[str] | None
+    start: int
+
+    def describe(self) -> str:
+        shown = {"mirna": "miRNAs", "disease": "diseases", "pmid": "PMIDs", "category": "categories"}
+        return ", ".join(
+            f"{text} from "
+            + (repr(self.header[at]) if self.header and self.header[at] else f"column {at + 1}")
+            for role, text in shown.items()
+            if (at := self.roles.get(role)) is not None
+        )
+
+
+def header_key(cell: str) -> str:
+    """A header's letters and digits, less any remark in brackets."""
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", folded(cell))
+
+
+def is_header_word(cell: str) -> bool:
+    """Whether `cell` is what people call a column of names."""
+    key = header_key(cell)
+    return key in _OTHER_HEADERS or key in _RANKS["mirna"] or key in _RANKS["disease"]
+
+
+def looks_like_disease(name: object) -> bool:
+    """Whether `name` is short and has a word or ending that diseases have."""
+    text = folded(name)
+    return text.count(" ") < 8 and bool(_DISEASE_WORD.search(text))
+
+
+def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None = None) -> Columns:
+    """The columns of `table`. `chosen` names some of them, by header or by number from 1."""
+    chosen = {role: choice for role, choice in chosen.items() if choice is not None}
+    for role, choice in chosen.items():
+        if not isinstance(choice, str | int):
+            raise InputError(f"{role}_column must be a header or a number from 1; got {choice!r}.")
+    start, has_header = _first_row(table, chosen, header)
+    body = table.rows[start + has_header :]
+    if not body:
+        raise InputError(f"{table.name} is empty: it has a header, but no rows.")
+    sample = body[:: max(1, len(body) // 200)]
+    width = max(map(len, sample))
+    names = None
+    if has_header:
+        names = [tidy(cell) for cell in table.rows[start]]
+        # R writes row names without a header cell.
+        row_names = all(len(row) == len(names) + 1 and row[0].strip().isdecimal() for row in sample)
+        names = [""] * row_names + names
+        width = max(width, len(names))
+        names += [""] * (width - len(names))
+    content = [
+        [cell for row in sample if folded(cell := "".join(row[i : i + 1])) not in MISSING]
+        for i in range(width)
+    ]
+
+    roles = {role: _position(table, role, choice, names, width) for role, choice in chosen.items()}
+    if len(set(roles.values())) < len(roles):
+        raise InputError(f"{table.name}: one column was chosen for two purposes.")
+    for role in _HEADERS:
+        if (
+            role not in roles
+            and names
+            and (found := _by_header(table, start, role, names, roles, content)) is not None
+        ):
+            roles[role] = found
+    _by_content(table, start, roles, content, names)
+    return Columns(roles, names, start + has_header)
+
+
+def _share(cells: list[str], test: Callable[[str], object]) -> float:
+    return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
+
+
+def _is_text(cell: str) -> bool:
+    return number(cell) is None
+
+
+def _first_row(table: Table, chosen: Mapping[str, Choice], header: bool | None) -> tuple[int, bool]:
+    """The first row below any titles, and whether it is a header."""
+    top = table.rows[:_TITLE_ROWS]
+    named = {
+        header_key(choice) for choice in chosen.values() if isinstance(choice, str) and not choice.isdecimal()
+    }
+    full = [i for i, row in enumerate(top) if filled(row) > 1]
+    if not full:
+        raise table.error(0, "expected at least two columns, separated by tabs, commas or semicolons")
+    # Whatever comes before the first miRNA is a title or a header.
+    data = next((i for i in full if any(map(looks_like_mirna, top[i]))), None)
+    if data is not None and 2 * sum(any(map(looks_like_mirna, row)) for row in top[data:]) <= len(top) - data:
+        data = None
+    if header is not False:
+        for i in reversed(full[: full.index(data)]) if data is not None else full:
+            keys = set(map(header_key, top[i]))
+            if keys & named or all(keys & _RANKS[role].keys() for role in ("mirna", "disease")):
+                return i, True
+    # A first row that lacks a name, or has an odd one, is still data if it has a number or a disease.
+    above = [i for i in full if data is not None and i < data]
+    if above and header is not False and not any(number(c) is not None for c in top[above[-1]] if c.strip()):
+        row = top[above[-1]]
+        if any(map(is_header_word, row)) or not any(map(looks_like_disease, row)):
+            return above[-1], filled(row) >= filled(top[data or 0]) - 1 or bool(header)
+    first = next((i for i in full if not top[i][0].startswith("# ")), full[0])
+    if header is None and (data is None or first < data):
+        below = table.rows[first + 1 : first + 200]
+        header = bool(named) or any(
+            is_header_word(cell) or _lacks_the_digits(cell, [row[i] for row in below if len(row) > i])
+            for i, cell in enumerate(top[first])
+        )
+    return first, bool(header)
+
+
+def _lacks_the_digits(cell: str, below: list[str]) -> bool:
+    has_digit = re.compile(r"\d").search
+    return (
+        folded(cell) not in MISSING and not has_digit(cell) and len(below) > 2 and all(map(has_digit, below))
+    )
+
+
+def _position(table: Table, role: str, choice: Choice, names: list[str] | None, width: int) -> int:
+    if isinstance(choice, str):
+        for form in (tidy, header_key):
+            if form(choice) in (headers := [form(name) for name in names or ()]):
+                return headers.index(form(choice))
+        if not choice.isdecimal():
+            known = (
+                f"Its columns are {examples(list(filter(None, names)), 12)}" if names else "It has no header"
+            )
+            raise UnknownNameError(f"{table.name} has no column {choice!r}. {known}.")
+    if not 1 <= int(choice or 0) <= width:
+        raise InputError(f"{table.name} has columns 1 to {width}; {role}_column is {choice}.")
+    return int(choice or 0) - 1
+
+
+def _by_header(
+    table: Table, start: int, role: str, names: list[str], taken: dict[str, int], content: list[list[str]]
+) -> int | None:
+    ranks = {
+        i: _RANKS[role][key]
+        for i, key in enumerate(map(header_key, names))
+        if key in _RANKS[role] and i not in taken.values()
+    }
+    if role == "label":
+        ranks = {i: rank for i, rank in ranks.items() if _is_binary(content[i])}
+    best = [i for i, rank in ranks.items() if rank == min(ranks.values())]
+    if any(content[i] != content[best[0]] for i in best):
+        raise table.error(
+            start, f"several columns are called {names[best[0]]!r}; choose {role}_column by number"
+        )
+    return best[0] if best else None
+
+
+def _is_binary(cells: list[str]) -> bool:
+    return _share(cells, lambda cell: number(cell) in (0, 1)) == 1
+
+
+def _by_content(
+    table: Table, start: int, roles: dict[str, int], content: list[list[str]], names: list[str] | None
+) -> None:
+    """Add the roles that no header gave."""
+
+    def free(test: Callable[[str], object]) -> list[int]:
+        return [i for i, cells in enumerate(content) if i not in roles.values() and _share(cells, test) > 0.5]
+
+    def ambiguous(role: str, what: str) -> InputError:
+        return table.error(
+            start, f"cannot tell which column holds the {what}; name it with {role}_column (--{role}-column)"
+        )
+
+    if "mirna" not in roles and (mirnas := free(looks_like_mirna)):
+        roles["mirna"] = mirnas[0]
+    if "mirna" not in roles:
+        # Other kinds of data: two columns of names, or of index numbers.
+        others = free(_is_text) or free(bool)[:2]
+        if len(others) == 1 and "disease" not in roles and len(free(bool)) == 2:
+            others = free(bool)
+        if len(others) != 2 - ("disease" in roles):
+            raise ambiguous("mirna", "miRNAs")
+        shares = [_share(content[i], looks_like_disease) for i in others]
+        roles["mirna"] = others[-1] if shares[0] > shares[-1] + 0.2 else others[0]
+    if "disease" not in roles:
+        texts = [i for i in free(_is_text) if i not in free(looks_like_mirna)] or free(bool)
+        beside = [i for i in texts if i > roles["mirna"]][:1] + [i for i in texts if i < roles["mirna"]][-1:]
+        likely = [i for i in texts if _share(content[i], looks_like_disease) > 0.1]
+        found = [i for i in beside if i in likely] or ([] if likely or len(beside) > 1 else beside)
+        if not found or (names and len(likely or texts) > 1):
+            raise ambiguous("disease", "diseases")
+        roles["disease"] = found[0]
+    if names is None:
+        if "pmid" not in roles and (pmids := free(re.compile(r"\s*\d{7,8}(\.0)?\s*").fullmatch)):
+            roles["pmid"] = pmids[0]
+        labels = [
+            i for i in free(bool) if _is_binary(content[i]) and i > max(roles["mirna"], roles["disease"])
+        ]
+        if len(labels) == 1 and len(free(bool)) == 1:
+            roles["label"] = labels[0]

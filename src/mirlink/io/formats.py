@@ -1,0 +1,159 @@
+"""Opens a file of data by its content: delimited text, a workbook, .npy or .mat."""
+
+import io
+import os
+import re
+import zipfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mirlink._matrices import examples, numeric
+from mirlink._types import StrPath
+from mirlink.errors import InputError, MirlinkError, UnknownNameError
+from mirlink.io import files
+from mirlink.io.tables import Table, split_lines
+
+#: Cells in a worksheet, from A1 to the last one used.
+MAX_SHEET_CELLS = 10**8
+_PART = re.compile(r"(.+?\.(?:mat|xls[xmb]?|ods)(?:\.gz)?):(.+)", re.IGNORECASE)
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"')
+_UNREAD = {
+    b"RDX": "an R data file; write the table from R with write.csv",
+    b"X\n\0\0": "an R data file; write the table from R with write.csv",
+    b"\x80\x04\x95": "a pickle, which could run code; save it as CSV or .npy",
+    b"\x80\x05\x95": "a pickle, which could run code; save it as CSV or .npy",
+    b"MATLAB 7.3": "a MATLAB 7.3 file; save it again with the option '-v7'",
+}
+
+
+class Array(NamedTuple):
+    """The content of a .npy file, or one variable of a .mat file."""
+
+    name: str
+    values: Any
+
+
+def read_data(
+    path: StrPath, *, split: Callable[[list[str], str], Table] = split_lines, binary: bool = False
+) -> Table | Array:
+    """What `path` holds. `book.xlsx:Sheet2` and `data.mat:A` name one part of a file.
+
+    `split` cuts the lines of a text. With `binary`, a .mat file stands for its only 0/1 matrix.
+    """
+    name, part = str(path), None
+    if isinstance(path, str | os.PathLike) and not Path(path).exists() and (parts := _PART.fullmatch(name)):
+        path, part = parts[1], parts[2]
+    content = files.read_bytes(path)
+    for start, what in _UNREAD.items():
+        if content.startswith(start):
+            raise InputError(f"{name} is {what}.")
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _guarded(name, "workbook", lambda: _sheet(content, name, part))
+    if content.startswith(b"\x93NUMPY"):
+        return _guarded(
+            name, ".npy file", lambda: Array(name, np.load(io.BytesIO(content), allow_pickle=False))
+        )
+    if content.startswith(b"MATLAB 5"):
+        return _guarded(name, ".mat file", lambda: Array(name, _variable(content, name, part, binary)))
+    return split(files.text_lines(content, name), name)
+
+
+def as_table(data: Table | Array) -> Table:
+    """`data` as rows of text."""
+    if isinstance(data, Table):
+        return data
+    values = np.atleast_1d(data.values.squeeze())
+    return _table(data.name, values.reshape(len(values), -1).tolist() if values.size else [])
+
+
+def _guarded(name: str, kind: str, read: Callable[[], Table | Array]) -> Table | Array:
+    try:
+        return read()
+    except MirlinkError:
+        raise
+    except Exception as error:  # the libraries raise whatever a damaged file happens to trip
+        raise InputError(f"{name} cannot be read as a {kind}: {error}") from None
+
+
+def _choose(name: str, kind: str, choices: Sequence[str], part: str | None) -> str:
+    if part is not None and part not in choices:
+        raise UnknownNameError(f"{name}: there is no {kind} {part!r}. It has {examples(choices, 12)}.")
+    if part is None and not choices:
+        raise InputError(f"{name} is empty.")
+    if part is None and len(choices) > 1:
+        raise InputError(
+            f"{name} has the {kind}s {examples(choices, 12)}. Name one, as in '{name}:{choices[0]}'."
+        )
+    return part or choices[0]
+
+
+def _sheet(content: bytes, name: str, part: str | None) -> Table:
+    import pandas as pd
+
+    if content.startswith(b"PK"):
+        _check_workbook(content, name)
+    with pd.ExcelFile(io.BytesIO(content), engine="calamine") as workbook:
+        book = workbook.book
+        sheets = {sheet: book.get_sheet_by_name(sheet) for sheet in book.sheet_names if part in (None, sheet)}
+        used = [sheet for sheet in book.sheet_names if part is not None or sheets[sheet].height]
+        return _table(name, sheets[_choose(name, "sheet", used, part)].to_python(skip_empty_area=False))
+
+
+def _check_workbook(content: bytes, name: str) -> None:
+    """A sheet is read into a full rectangle, so one stray cell far away could take all memory."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        files.check_size(sum(member.file_size for member in archive.infolist()), name, files.MAX_BYTES)
+        if not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
+            raise InputError(f"{name} is a zip archive, not a workbook. Unpack it, and pass the file inside.")
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                with archive.open(member) as sheet:
+                    start = sheet.read(4096)
+                    cells = _DIMENSION.findall(start) or _CELL.findall(start + sheet.read())
+                rows = max((int(row) for _, row in cells), default=0)
+                letters = max(((len(column), column) for column, _ in cells), default=(0, b""))[1]
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+                if rows * columns > MAX_SHEET_CELLS:
+                    raise InputError(
+                        f"{name} has a sheet that reaches cell {letters.decode()}{rows}, past the limit of "
+                        f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save it as CSV."
+                    )
+
+
+def _table(name: str, rows: list[list[Any]]) -> Table:
+    table = Table(name, [], [])
+    for number, row in enumerate(rows, 1):
+        cells = [cell if type(cell) is str else _text(cell) for cell in row]
+        if any(map(str.strip, cells)):
+            table.rows.append(cells)
+            table.lines.append(number)
+    if not table.rows:
+        raise InputError(f"{name} is empty.")
+    return table
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, np.ndarray):  # an element of a MATLAB cell array
+        return "".join(map(_text, cell.ravel().tolist()))
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _variable(content: bytes, name: str, part: str | None, binary: bool) -> Any:
+    from scipy import io as scipy_io
+    from scipy import sparse
+
+    shapes = {variable: shape for variable, shape, _ in scipy_io.whosmat(io.BytesIO(content))}
+    wanted = list(shapes) if binary and part is None else [_choose(name, "variable", list(shapes), part)]
+    files.check_size(sum(8.0 * np.prod(shapes[v], dtype=float) for v in wanted), name, files.MAX_BYTES)
+    loaded = scipy_io.loadmat(io.BytesIO(content), variable_names=wanted)
+    arrays = {v: numeric(loaded[v], name) if sparse.issparse(loaded[v]) else loaded[v] for v in wanted}
+    if len(wanted) > 1:
+        plain = (v for v in wanted if arrays[v].dtype.kind in "biuf" and arrays[v].size > 1)
+        wanted = [v for v in plain if np.isin(arrays[v], (0, 1)).all()] or wanted
+    return arrays[_choose(name, "variable", wanted, None)]

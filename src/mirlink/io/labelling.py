@@ -1,0 +1,141 @@
+"""Gives each name of a source its label, and decides which rows stay."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirlink._matrices import examples
+from mirlink._types import Axis, StrPath
+from mirlink.account import Account
+from mirlink.errors import InputError, UnknownNameError
+from mirlink.io.name_lists import read_name_map
+from mirlink.io.source import AXES, Source, each
+from mirlink.loci import parse_mirna, without_locus
+from mirlink.mirbase import MirBase
+from mirlink.names import folded
+from mirlink.ontology import Ontology
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the user asked to have renamed, merged or dropped."""
+
+    ontology: Ontology | None
+    mirbase: MirBase | None
+    category: str | Iterable[str] | None
+    name_map: StrPath | Mapping[Any, Any] | None
+    merge_synonyms: bool
+    merge_loci: bool
+    unmatched: str
+
+    def __post_init__(self) -> None:
+        if self.unmatched not in ("keep", "drop"):
+            raise InputError(f"unmatched must be 'keep' or 'drop'; got {self.unmatched!r}.")
+        if (
+            self.ontology is None
+            and self.mirbase is None
+            and (self.unmatched == "drop" or self.merge_synonyms)
+        ):
+            asked = "Merging synonyms" if self.merge_synonyms else "Dropping unmatched names"
+            raise InputError(f"{asked} needs an ontology or miRBase to match the names to.")
+
+
+def label_source(source: Source, rules: Rules) -> Account:
+    """What becomes of every row and name of `source`."""
+    rows = source.rows
+    if rules.category is not None:
+        _drop(rows, ~_in_categories(source, rules.category), "another category")
+    name_map = {} if rules.name_map is None else read_name_map(rules.name_map)
+    labels: dict[Axis, dict[Hashable, Hashable]] = {}
+    for axis in AXES:
+        counts = rows.loc[rows["dropped"] == "", axis].value_counts(sort=False)
+        names = source.listed.get(axis, counts.index)
+        labels[axis] = {name: _renamed(name, axis, name_map, rules) for name in names}
+        if axis not in source.listed:
+            labels[axis] = _one_spelling(labels[axis], counts.tolist(), axis)
+    if rules.unmatched == "drop":
+        for axis, known, where in (
+            ("disease", rules.ontology, "the ontology"),
+            ("mirna", rules.mirbase, "miRBase"),
+        ):
+            if known is not None:
+                kept = labels[axis] = {name: label for name, label in labels[axis].items() if label in known}
+                _drop(rows, ~each(rows[axis], kept.__contains__).astype(bool), f"not in {where}")
+    live = rows["dropped"] == ""
+    if not live.any():
+        reasons = f" Its rows were dropped: {', '.join(rows['dropped'].unique())}." if len(rows) else ""
+        raise InputError(f"The association matrix is empty: {source.name} has no known pair.{reasons}")
+    for axis in set(AXES) - source.listed.keys():
+        labels[axis] = {name: labels[axis][name] for name in rows.loc[live, axis].unique()}
+    return Account(rows, labels, {axis: list(names) for axis, names in source.listed.items()}, source.notes)
+
+
+def _drop(rows: pd.DataFrame, which: Any, reason: str) -> None:
+    rows.loc[which & (rows["dropped"] == ""), "dropped"] = reason
+
+
+def _in_categories(source: Source, category: str | Iterable[str]) -> Any:
+    """Rows whose category is one of those given, or begins with one and a separator."""
+    present = sorted(map(str, source.rows["category"].dropna().unique()))
+    if not present:
+        raise InputError(f"{source.name} has no categories to filter by; category_column names their column.")
+    wanted = set()
+    for choice in (
+        category if isinstance(category, Iterable) and not isinstance(category, str) else [category]
+    ):
+        start = folded(choice)
+        found = {
+            own
+            for own in present
+            if folded(own).startswith(start) and not folded(own)[len(start) :][:1].isalnum()
+        }
+        if not found:
+            raise UnknownNameError(
+                f"{UnknownNameError.among('category', choice, present)} There are {examples(present, 30)}."
+            )
+        wanted |= found
+    return np.asarray(each(source.rows["category"], lambda own: str(own) in wanted), dtype=bool)
+
+
+def _renamed(name: Hashable, axis: Axis, name_map: Mapping[str, str], rules: Rules) -> Hashable:
+    is_mapped = bool(name_map) and folded(name) in name_map
+    label = name_map[folded(name)] if is_mapped else name
+    if axis == "disease":
+        resolve = rules.ontology is not None and (is_mapped or rules.merge_synonyms)
+        term = rules.ontology.resolve(label) if resolve and rules.ontology else None
+        return term.name if term else label
+    if rules.merge_synonyms and rules.mirbase is not None:
+        label = rules.mirbase.current_name(label) or label
+    return without_locus(label) if rules.merge_loci and isinstance(label, str) else label
+
+
+def _one_spelling(
+    labels: dict[Hashable, Hashable], counts: list[int], axis: Axis
+) -> dict[Hashable, Hashable]:
+    """Labels that differ only in case, or a miRNA's in its `hsa-`, all take the commonest spelling."""
+    key = parse_mirna if axis == "mirna" else folded
+    spellings: dict[object, dict[Hashable, int]] = defaultdict(lambda: defaultdict(int))
+    for label, count in zip(labels.values(), counts, strict=True):
+        spellings[key(label)][label] += count
+
+    def preferred(own: dict[Hashable, int]) -> Hashable:
+        # Ties go to miRBase's lower case and MeSH's title case, whatever the order of the rows.
+        def usual(text: str) -> bool:
+            return text.islower() if axis == "mirna" else not (text.islower() or text.isupper())
+
+        return max(
+            own,
+            key=lambda label: (
+                str(label).lower().startswith("hsa-"),
+                own[label],
+                usual(str(label)),
+                str(label),
+            ),
+        )
+
+    chosen = {label: best for own in spellings.values() for best in [preferred(own)] for label in own}
+    return {name: chosen[label] for name, label in labels.items()}

@@ -1,0 +1,235 @@
+"""Tells a file's layout, and which way round it is: pairs of names, pairs of numbers, or a matrix."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirlink._matrices import examples, unique_labels
+from mirlink._types import Axis, Ints, StrPath
+from mirlink.errors import InputError
+from mirlink.io.columns import Choice, looks_like_disease
+from mirlink.io.formats import Array, as_table, read_data
+from mirlink.io.matrices import as_matrix, has_names
+from mirlink.io.name_lists import NameList, read_names
+from mirlink.io.pairs import record_source, table_source
+from mirlink.io.source import AXES, PLURAL, Source, each, matrix_source
+from mirlink.io.tables import Table, filled, number
+from mirlink.loci import looks_like_mirna
+from mirlink.names import distinct, folded
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user said about a file, and what the files that go with it show."""
+
+    columns: Mapping[str, Choice]
+    header: bool | None
+    transpose: bool | None
+    index_base: int | None
+    names: Mapping[Axis, NameList]
+    #: The labels of a similarity matrix of each side.
+    similar: Mapping[Axis, pd.Index]
+
+    def size(self, axis: Axis) -> int | None:
+        if axis in self.names:
+            return len(self.names[axis].names)
+        return len(self.similar[axis]) if axis in self.similar else None
+
+
+def read_source(path: StrPath, hints: Hints) -> Source:
+    """The associations in `path`, whatever their layout."""
+    data = read_data(path, binary=True)
+    if isinstance(data, Array) and data.values.ndim == 2 and data.values.dtype.kind in "iuf":
+        tall = data.values.T if len(data.values) == 2 else data.values
+        if tall.shape[1] in (2, 3) and (tall[:, :2] > 1).any(axis=0).all():
+            data = as_table(Array(data.name, tall))
+    has_columns = any(choice is not None for choice in hints.columns.values())
+    if isinstance(data, Array) or (not has_columns and _is_matrix(data)):
+        return _oriented_source(as_matrix(data, blank=0), data.name, hints)
+    if len(hints.names) == 1 and 2 * sum(filled(row) == 1 for row in data.rows) > len(data.rows):
+        return _parallel_source(read_names(path, "path"), hints)
+    source = table_source(data, hints.columns, hints.header)
+    live = source.rows[source.rows["dropped"] == ""]
+    if len(live) and all(all(map(str.isdecimal, live[axis].unique())) for axis in AXES):
+        return _indexed_source(source, hints)
+    if hints.transpose:
+        source = _swapped(source)
+    return _with_lists(source, hints)
+
+
+def _is_matrix(table: Table) -> bool:
+    """Beside its first column, a matrix holds numbers. So do pairs of numbers, but few of them 0 or 1."""
+    rows = table.rows[len(table.rows) // 2 :][:20]
+    edge = min(next(i for i, cell in enumerate(row) if cell.strip()) for row in rows)
+    values = [number(cell) for row in rows for cell in row[edge + 1 :][:50] if cell.strip()]
+    if not values or 5 * values.count(None) > len(values):
+        return False
+    if max(map(filled, rows)) > 5:
+        return True
+    cells = [[number(cell) for cell in row[edge : edge + 2]] for row in table.rows if len(row) > edge + 1]
+    pairs = [(first, second) for first, second in cells if second is not None and second == second]
+    above_one = sum(second > 1 for _, second in pairs)
+    return not (2 * above_one > len(pairs) or (above_one and any((first or 0) > 1 for first, _ in pairs)))
+
+
+def _oriented_source(frame: pd.DataFrame, name: str, hints: Hints) -> Source:
+    values, lines = frame.to_numpy(), np.array(frame.attrs.get("lines", range(1, len(frame) + 1)))
+    if not values.size:
+        raise InputError(f"{name} is empty: its shape is {values.shape}.")
+    if (bad := (values != 0) & (values != 1)).any():
+        row, column = np.unravel_index(bad.argmax(), bad.shape)
+        place = repr(frame.columns[column]) if has_names(frame.columns) else column + 1
+        raise InputError(
+            f"{name}, line {lines[row]}: associations must hold only 0 and 1; "
+            f"found {values[row, column]:g} in column {place}."
+        )
+    transposed, reason = _orientation(frame, hints)
+    order = AXES[::-1] if transposed else AXES
+    listed = {axis: _side_names(own, axis, name, hints) for axis, own in zip(order, frame.axes, strict=True)}
+    note = f"Read a matrix with {PLURAL[order[0]]} in rows and {PLURAL[order[1]]} in columns, {reason}."
+    return matrix_source(name, values, listed, lines)._replace(notes=[note])
+
+
+def _orientation(frame: pd.DataFrame, hints: Hints) -> tuple[bool, str]:
+    """Whether the miRNAs are in columns, and how that is known."""
+    if hints.transpose is not None:
+        return hints.transpose, "as asked"
+
+    def lean(test: Callable[[Any], bool], axis: Axis) -> float:
+        """Above zero if the labels that pass `test`, which are of `axis`, point to a transposed matrix."""
+        rows, columns = (
+            np.mean([test(label) for label in side]) if has_names(side) else 0 for side in frame.axes
+        )
+        return float(columns - rows if axis == "mirna" else rows - columns)
+
+    def among(labels: pd.Index) -> Callable[[Any], bool]:
+        known = set(map(folded, labels))
+        return lambda label: folded(label) in known
+
+    def misfits(shape: tuple[int, ...]) -> int:
+        return sum(hints.size(axis) not in (None, size) for axis, size in zip(AXES, shape, strict=True))
+
+    for score, reason in (
+        (lean(looks_like_mirna, "mirna"), "by its labels"),
+        (
+            sum(lean(among(labels), axis) for axis, labels in hints.similar.items()),
+            "by the similarities' labels",
+        ),
+        (misfits(frame.shape) - misfits(frame.shape[::-1]), "by the sizes of the other inputs"),
+        (lean(looks_like_disease, "disease"), "by its labels"),
+    ):
+        if abs(score) > 0.2:
+            return score > 0, reason
+    return False, "as nothing says otherwise; use transpose if that is wrong"
+
+
+def _side_names(own: pd.Index, axis: Axis, name: str, hints: Hints) -> pd.Index:
+    if axis not in hints.names:
+        similar = hints.similar.get(axis)
+        can_borrow = similar is not None and len(similar) == len(own) and has_names(similar)
+        return similar if can_borrow and not has_names(own) else own
+    given = hints.names[axis]
+    labels = _labels(given)
+    if len(labels) != len(own):
+        raise InputError(
+            f"{given.source} has {len(labels):,} names, but {name} has {len(own):,} {PLURAL[axis]}."
+        )
+    if has_names(own) and list(map(folded, own)) != list(map(folded, labels)):
+        raise InputError(
+            f"{name} has its own labels for the {PLURAL[axis]}, and they differ from {given.source}."
+        )
+    return labels
+
+
+def _labels(given: NameList) -> pd.Index:
+    names = distinct(given.names) if all(isinstance(name, str) for name in given.names) else given.names
+    return unique_labels(pd.Index(names), f"names in {given.source}")
+
+
+def _parallel_source(column: NameList, hints: Hints) -> Source:
+    ((axis, given),) = hints.names.items()
+    if len(column.names) != len(given.names):
+        raise InputError(
+            f"{column.source} has one column of {len(column.names):,} names, so {given.source} must have the "
+            f"other name of each pair; it has {len(given.names):,}."
+        )
+    pairs = {each_axis: given.names if each_axis == axis else column.names for each_axis in AXES}
+    source = record_source(
+        pd.DataFrame(pairs, index=range(1, len(column.names) + 1), dtype=object), column.source
+    )
+    return source._replace(notes=[f"Paired each line with the same line of {given.source}."])
+
+
+def _swapped(source: Source) -> Source:
+    rows = source.rows.rename(columns={"mirna": "disease", "disease": "mirna"})
+    return source._replace(rows=rows, notes=[*source.notes, "Then swapped the miRNA and disease columns."])
+
+
+def _with_lists(source: Source, hints: Hints) -> Source:
+    """Pairs of names, in the order of the name lists."""
+    rows = source.rows
+    for axis, given in hints.names.items():
+        source.listed[axis] = labels = _labels(given)
+        label_of = {folded(label): label for label in labels[::-1]} | {str(label): label for label in labels}
+        found = each(rows[axis], lambda name, known=label_of: known.get(name, known.get(folded(name))))  # type: ignore[misc]
+        absent = rows[pd.isna(found) & (rows["dropped"] == "")]
+        if len(absent):
+            raise InputError(
+                f"{source.name}, line {absent['line'].iloc[0]}: {given.source} lacks {examples(absent[axis].unique())}."
+            )
+        rows[axis] = pd.Series(found, dtype=object)
+    return source
+
+
+def _indexed_source(source: Source, hints: Hints) -> Source:
+    """Pairs of numbers: positions in the name lists or similarities if there are any, else names."""
+    live = (source.rows["dropped"] == "").to_numpy()
+    numbers: dict[Axis, Ints] = {axis: each(source.rows[axis][live], lambda n: int(n or 0)) for axis in AXES}  # type: ignore[misc]
+    sizes = {
+        axis: size
+        for axis in AXES
+        if (size := hints.size(axis)) and (axis in hints.names or not has_names(hints.similar[axis]))
+    }
+
+    def fits(order: tuple[Axis, ...]) -> bool:
+        return all(
+            numbers[own].max() <= sizes.get(axis, np.inf) for axis, own in zip(AXES, order, strict=True)
+        )
+
+    if hints.transpose or (hints.transpose is None and not fits(AXES) and fits(AXES[::-1])):
+        source, numbers = _swapped(source), {"mirna": numbers["disease"], "disease": numbers["mirna"]}
+    base = _index_base(source, numbers, sizes, hints) if sizes else 0
+    for axis in AXES:
+        names = numbers[axis]
+        if axis in sizes:
+            if (outside := (names < base) | (names >= sizes[axis] + base)).any():
+                raise InputError(
+                    f"{source.name}, line {source.rows['line'][live].iloc[outside.argmax()]}: {names[outside][0]} is "
+                    f"not one of the {PLURAL[axis]}, which are numbered {base} to {sizes[axis] + base - 1}."
+                )
+            labels = (
+                _labels(hints.names[axis]) if axis in hints.names else pd.RangeIndex(base, sizes[axis] + base)
+            )
+            names = labels.to_numpy(dtype=object)[names.astype(np.intp) - base]
+        source.listed[axis] = labels if axis in sizes else pd.Index(sorted(set(names)))
+        source.rows.loc[live, axis] = names
+    if sizes:
+        source.notes.append(f"Read the numbers as positions, counted from {base}.")
+    return source
+
+
+def _index_base(source: Source, numbers: Mapping[Axis, Ints], sizes: Mapping[Axis, int], hints: Hints) -> int:
+    for base in (hints.index_base, *(given.base for given in hints.names.values())):
+        if base is not None:
+            return base
+    if any(own.min() == 0 for own in numbers.values()):
+        return 0
+    if any(numbers[axis].max() >= size for axis, size in sizes.items()):
+        return 1
+    raise InputError(
+        f"{source.name}: the numbers could count from 0 or from 1, as neither 0 nor the last number occurs. "
+        "Say which with index_base (--index-base)."
+    )

@@ -1,0 +1,115 @@
+"""Reads the list of names that goes with a bare matrix or with index pairs, and a user's own name map."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from mirlink._types import StrPath
+from mirlink.errors import InputError
+from mirlink.io.columns import is_header_word
+from mirlink.io.formats import as_table, read_data
+from mirlink.io.tables import Table, filled, split_lines, without_blank_columns
+from mirlink.loci import looks_like_mirna
+from mirlink.names import folded, tidy
+
+_TITLE_ROWS = 5
+
+
+class NameList(NamedTuple):
+    """Names in order, and the number of the first if the list is numbered."""
+
+    source: str
+    names: list[Any]
+    base: int | None = None
+
+
+def read_names(given: StrPath | Iterable[Any], what: str) -> NameList:
+    """The names in a file of one name to a line, numbered or not, or in a sequence."""
+    if isinstance(given, str | os.PathLike):
+        return table_names(as_table(read_data(given, split=split_names)))
+    if not isinstance(given, Iterable) or isinstance(given, set | Mapping):
+        raise InputError(f"{what} must be a file or a list of names; got {type(given).__name__}.")
+    return NameList(what, list(given))
+
+
+def split_names(lines: list[str], name: str) -> Table:
+    """Cut lines only where they are columns: an unquoted name may hold commas and spaces."""
+    table = split_lines(lines, name)
+    rows = table.rows[min(_TITLE_ROWS, len(table.rows) - 1) :]
+    if table.delimiter == " " and all(row[0].isdecimal() for row in rows):
+        return table._replace(rows=[[row[0], " ".join(row[1:])] for row in table.rows])
+    is_regular = len({len(row) for row in rows}) == 1 and table.delimiter != " "
+    if is_regular and not all(row[-1].startswith(" ") and not row[0].strip().isdecimal() for row in rows):
+        return table
+    return split_lines(lines, name, "\t")
+
+
+def table_names(table: Table) -> NameList:
+    """The names in `table`, below any title and header."""
+    if len(table.rows) == 1:
+        table = Table(
+            table.name, [[cell] for cell in table.rows[0] if cell.strip()], table.lines * len(table.rows[0])
+        )
+    table = without_blank_columns(table.below(_first_name(table)))
+    columns = [
+        [tidy("".join(row[i : i + 1])) for row in table.rows] for i in range(max(map(len, table.rows)))
+    ]
+    numbers = next((cells for cells in columns if all(map(str.isdecimal, cells))), None)
+    texts = [cells for cells in columns if cells is not numbers and any(cells)]
+    if len(texts) > 1:
+        # Beside an ID or a remark, the names are the column with the most distinct words.
+        mirnas = [cells for cells in texts if 2 * sum(map(looks_like_mirna, cells)) > len(cells)]
+        texts = mirnas[:1] or [
+            cells for cells in texts if not all(any(map(str.isdigit, cell)) for cell in cells)
+        ]
+        if len(texts) != 1:
+            raise table.error(0, "expected one column of names, and perhaps one of numbers")
+    names = texts[0] if texts else columns[0]
+    if "" in names:
+        raise table.error(names.index(""), "this row has no name")
+    if not texts or numbers is None:
+        return NameList(table.name, names)
+    order = sorted(range(len(names)), key=lambda i: int(numbers[i]))
+    base = int(numbers[order[0]])
+    is_counted = base < 2 and all(int(numbers[i]) == base + place for place, i in enumerate(order))
+    return (
+        NameList(table.name, [names[i] for i in order], base) if is_counted else NameList(table.name, names)
+    )
+
+
+def _first_name(table: Table) -> int:
+    top = table.rows[: min(_TITLE_ROWS, len(table.rows) - 1)]
+    last = table.rows[-1]
+    if filled(last) > 1 and any(cell.strip().isdecimal() for cell in last):
+        numbered = (
+            i for i, row in enumerate(top) if row[0].strip() and any(c.strip().isdecimal() for c in row)
+        )
+        return next(numbered, len(top))
+    if all(any(map(looks_like_mirna, row)) for row in table.rows[len(top) :][:20]):
+        return next(
+            (
+                i
+                for i, row in enumerate(top)
+                if any(map(str.isdigit, "".join(row))) and " " not in row[0].strip()
+            ),
+            len(top),
+        )
+    # pandas calls an unnamed column 0.
+    is_header = [any(map(is_header_word, row)) or (row == ["0"] and not last[0].isdecimal()) for row in top]
+    return is_header.index(True) + 1 if True in is_header else 0
+
+
+def read_name_map(given: StrPath | Mapping[Any, Any]) -> dict[str, str]:
+    """The new name of each folded name, from a mapping or from a file of two columns."""
+    if isinstance(given, Mapping):
+        return {folded(old): tidy(str(new)) for old, new in given.items()}
+    table = without_blank_columns(as_table(read_data(given)))
+    mapping: dict[str, str] = {}
+    for position, row in enumerate(table.rows):
+        if filled(row[2:]):
+            raise table.error(position, f"expected two cells, your name and the new one; found {filled(row)}")
+        if filled(row) == 2 and folded(mapping.setdefault(folded(row[0]), tidy(row[1]))) != folded(row[1]):
+            raise table.error(position, f"{tidy(row[0])!r} was already mapped to {mapping[folded(row[0])]!r}")
+    if not mapping:
+        raise table.error(0, "expected two columns, your name and the new one")
+    return mapping

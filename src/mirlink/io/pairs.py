@@ -1,0 +1,127 @@
+"""Reads a table with one pair to a row."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirlink._matrices import examples
+from mirlink._types import StrPath
+from mirlink.errors import InputError
+from mirlink.io.columns import Choice, Columns, find_columns
+from mirlink.io.formats import as_table, read_data
+from mirlink.io.source import Source, each, evidence
+from mirlink.io.tables import Table, filled, number
+from mirlink.loci import parse_mirna
+from mirlink.names import MISSING, folded, tidy
+
+_GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,. ']\d{3})+")
+_PMID = r"(?:pmid:? ?|\S*pubmed\S*/)?([1-9]\d{0,8})(?:[.,]0+|/)?"
+_HUMAN = frozenset({"homo sapiens", "h. sapiens", "human", "hsa", "9606"})
+
+
+def read_pairs(path: StrPath, *, mirna_column: Choice = None, disease_column: Choice = None) -> pd.DataFrame:
+    """The rows of any table of pairs, as `mirna`, `disease`, `pmid` and `category`. Names are only tidied."""
+    rows = table_source(as_table(read_data(path)), {"mirna": mirna_column, "disease": disease_column}).rows
+    return evidence(rows[rows["dropped"] == ""])[["mirna", "disease", "pmid", "category"]]
+
+
+def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None = None) -> Source:
+    """The pairs in `table`, with a note on how it was read."""
+    columns = find_columns(table, chosen, header)
+    body = table.below(columns.start)
+    _check_widths(body, columns)
+    cells = {
+        role: [row[at] if at < len(row) else "" for row in body.rows] for role, at in columns.roles.items()
+    }
+    source = record_source(pd.DataFrame(cells, index=body.lines, dtype=object), table.name)
+    if columns.header:
+        rows, names = source.rows, {role: columns.header[at] for role, at in columns.roles.items()}
+        repeats = (rows["mirna"] == names["mirna"]) & (rows["disease"] == names["disease"])
+        rows.loc[repeats, "dropped"] = "repeats the header"
+    source.notes.insert(0, f"Took {columns.describe()}.")
+    if titles := table.lines[: columns.start - bool(columns.header)]:
+        source.notes.append(f"Passed over the title on line {', '.join(map(str, titles))}.")
+    return source
+
+
+def record_source(frame: pd.DataFrame, name: str) -> Source:
+    """The pairs in a frame that has roles for columns and line numbers for an index."""
+    rows = pd.DataFrame({"line": frame.index, "dropped": ""}).astype({"dropped": object})
+    absent = np.full(len(frame), None)
+    for role, read in (("mirna", _name), ("disease", _name), ("category", _name), ("pmid", _pmids)):
+        rows[role] = pd.Series(each(frame.get(role, absent), read), dtype=object)
+    notes = []
+    if (unread := rows["pmid"].isna().to_numpy()).any():
+        shown = examples(frame["pmid"][unread].unique())
+        notes.append(f"Kept {unread.sum():,} rows without their PMID, which is no number: {shown}.")
+        rows["pmid"] = rows["pmid"].map(lambda pmids: pmids or ())
+    if "label" in frame:
+        labels = each(frame["label"], lambda cell: number(str(cell)))
+        rows.loc[labels != 1, "dropped"] = "not marked 1 or true"
+    if "species" in frame:
+        species = each(frame["species"], folded)
+        other = ~np.isin(species, [*_HUMAN, *MISSING]) & np.isin(species, list(_HUMAN)).any()
+        human_name = each(rows["mirna"], lambda mirna: parse_mirna(mirna).stem.startswith("hsa-"))
+        rows.loc[other & human_name.astype(bool), "dropped"] = "another species under a human name"
+    rows.loc[rows["disease"].isna(), "dropped"] = "no disease"
+    rows.loc[rows["mirna"].isna(), "dropped"] = "no miRNA"
+    return Source(name, rows, {}, notes)
+
+
+def _name(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    name = tidy(cell)
+    return None if name.casefold() in MISSING else name
+
+
+def _pmids(cell: Any) -> tuple[int, ...] | None:
+    """The PMIDs in a cell, or None if it holds something else."""
+    if isinstance(cell, str) and cell.isdecimal() and len(cell) < 10 and cell[0] != "0":
+        return (int(cell),)
+    text = folded(cell)
+    if text in MISSING:
+        return ()
+    if _GROUPED_DIGITS.fullmatch(text):
+        text = re.sub(r"\D", "", text)
+    if not re.fullmatch(rf"{_PMID}(?:[;,| ]+{_PMID})*[;,|]?", text):
+        return None
+    return tuple(map(int, re.findall(_PMID, text)))
+
+
+def _check_widths(table: Table, columns: Columns) -> None:
+    """Refuse a row in which a delimiter inside a name may have moved the cells."""
+    if table.delimiter in ("", "\t"):
+        return
+    if columns.header:
+        width = max(*columns.roles.values(), *(i for i, name in enumerate(columns.header) if name)) + 1
+    elif table.delimiter == " ":
+        width = len(columns.roles)
+    else:
+        width = min((len(row) for row in table.rows if filled(row) > 1), default=0)
+    what = {" ": "space", ",": "comma", ";": "semicolon"}.get(table.delimiter, repr(table.delimiter))
+    for position, row in enumerate(table.rows):
+        if len(row) > width and filled(row[width:]):
+            raise table.error(
+                position,
+                f"found {len(row)} cells where {width} were expected. "
+                f"Put quotes around text that holds a {what}, or separate the columns with tabs",
+            )
+
+
+def frame_source(frame: pd.DataFrame) -> Source:
+    """The pairs in a user's frame of `mirna`, `disease` and optional `pmid` and `category`."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Records must be a DataFrame; got {type(frame).__name__}.")
+    roles = [role for role in ("mirna", "disease", "pmid", "category") if role in frame]
+    if roles[:2] != ["mirna", "disease"] or frame[roles].shape[1] != len(roles):
+        raise InputError(
+            f"Records need one column 'mirna' and one column 'disease'; these have {examples(frame.columns, 12)}."
+        )
+    try:
+        return record_source(frame[roles].set_axis(pd.RangeIndex(1, len(frame) + 1)), "records")
+    except TypeError as error:
+        raise InputError(f"Each cell of the records must hold one value: {error}.") from None

@@ -1,0 +1,48 @@
+"""The one form that every layout of associations is read into."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mirlink._types import Axis, Ints
+
+AXES: tuple[Axis, Axis] = ("mirna", "disease")
+PLURAL = {"mirna": "miRNAs", "disease": "diseases"}
+
+
+class Source(NamedTuple):
+    """Pairs as they were given.
+
+    `rows` has `line`, `mirna`, `disease`, `pmid` (a tuple), `category` and `dropped` (the reason, or empty).
+    `listed` has the names of a side whose order and length are fixed, by a matrix or a list of names.
+    """
+
+    name: str
+    rows: pd.DataFrame
+    listed: dict[Axis, pd.Index]
+    notes: list[str]
+
+
+def matrix_source(name: str, values: Any, listed: dict[Axis, pd.Index], lines: Ints) -> Source:
+    """One row for each 1 of a matrix. `listed` has the names of its rows, then those of its columns."""
+    ones = np.nonzero(values)
+    pairs = {axis: listed[axis].to_numpy(dtype=object)[at] for axis, at in zip(listed, ones, strict=True)}
+    blank = {"pmid": [()] * len(ones[0]), "category": None, "dropped": ""}
+    return Source(name, pd.DataFrame({"line": lines[ones[0]], **pairs, **blank}, dtype=object), listed, [])
+
+
+def each(values: Any, function: Callable[[Any], Any]) -> NDArray[np.object_]:
+    """`function` of each value, called once per distinct one, and with None for a missing one."""
+    codes, uniques = pd.factorize(np.asarray(values, dtype=object))
+    results: NDArray[np.object_] = np.fromiter(map(function, [*uniques, None]), dtype=object)[codes]
+    return results
+
+
+def evidence(rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows` with one PMID each, or none, and no repeats."""
+    records = rows.drop(columns=["line", "dropped"]).explode("pmid")
+    records["pmid"] = records["pmid"].to_numpy(dtype=float)
+    return records.astype({"pmid": "Int64"}).drop_duplicates(ignore_index=True)

@@ -1,3 +1,5 @@
 from mirlink._types import Floats, Ints
 
-def k_means(left_table: Floats, right_table: Floats, rows: Ints, columns: Ints, starts: Ints, iterations: int) -> Ints: ...
+def k_means(
+    left_table: Floats, right_table: Floats, rows: Ints, columns: Ints, starts: Ints, iterations: int
+) -> Ints: ...

@@ -50,7 +50,7 @@ cdef class _Half:
     cdef object extended, products
 
     def __init__(self, table, index, starts):
-        self.table, self.index = table, index
+        self.table, self.index = np.ascontiguousarray(table), np.ascontiguousarray(index)
         n, width = table.shape
         panels = (len(starts) + PANEL - 1) // PANEL
         self.totals = np.zeros((len(starts), width))

@@ -10,13 +10,13 @@ import pandas as pd
 from sklearn.utils import check_random_state
 
 from mirlink._resources import require_memory
-from mirlink._types import Floats
+from mirlink._types import Floats, Ints
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.fold import Fold
 from mirlink.models.base import Model
-from mirlink.models.nsemda import negatives, weights, working_set
-from mirlink.models.nsemda.features import Selection, disease_similarity, select
+from mirlink.models.nsemda import negatives, new_diseases, weights, working_set
+from mirlink.models.nsemda.features import Selection, select
 from mirlink.models.nsemda.kernel import PairKernel
 from mirlink.models.nsemda.pairs import Features, Pairs
 from mirlink.models.nsemda.parameters import check_parameters
@@ -35,6 +35,7 @@ class TrainingSet:
 
     mirna: Selection
     disease: Selection
+    isolated_diseases: Ints
     known: Pairs
     added: Pairs
     negative: Pairs
@@ -60,7 +61,7 @@ class NSEMDA(Model):
     semantic
         The disease similarity to compute from an ontology.
     borrowed_neighbours
-        How many semantic neighbours lend a profile to a disease with no pairs; 0 for none.
+        How many semantic neighbours lend a profile to a disease with no pairs. 0 leaves it as the paper does.
     unlabelled_ratio
         The size of U, the sample of unknown pairs, as a multiple of the known pairs P.
     n_mirna_features, n_disease_features
@@ -194,7 +195,7 @@ class NSEMDA(Model):
         known, unlabelled = sample_pairs(data, lottery, self.unlabelled_ratio)
 
         by_mirna = data.integrated("mirna", self.semantic).to_numpy()
-        by_disease = disease_similarity(data, self.semantic, self.borrowed_neighbours)
+        by_disease, isolated = new_diseases.borrow_profiles(data, self.semantic, self.borrowed_neighbours)
         mirna = select(by_mirna, known.rows, unlabelled.rows, self.n_mirna_features, lottery.mirna)
         disease = select(
             by_disease, known.columns, unlabelled.columns, self.n_disease_features, lottery.disease
@@ -215,7 +216,9 @@ class NSEMDA(Model):
 
         local, overall = self._similarity_weights(features, lottery, known + added, negative, ambiguous)
         weight = (1 - self.global_share) * local + self.global_share * overall
-        return TrainingSet(mirna, disease, known, added, negative, ambiguous, local, overall, weight)
+        return TrainingSet(
+            mirna, disease, isolated, known, added, negative, ambiguous, local, overall, weight
+        )
 
     def _similarity_weights(
         self, features: Features, lottery: Lottery, positive: Pairs, negative: Pairs, ambiguous: Pairs
@@ -255,7 +258,9 @@ class NSEMDA(Model):
         else:
             start = None if guess is None else guess[samples.pairs.rows, samples.pairs.columns]
             solution = working_set.solve(kernel, samples, guess=start, **settings)
-        return kernel.everywhere(samples.pairs, solution.coefficients, solution.intercept)
+        scores = kernel.everywhere(samples.pairs, solution.coefficients, solution.intercept)
+        new_diseases.borrow_order(scores, found.isolated_diseases, found.known)
+        return scores
 
     def _show(self, data: Dataset, found: TrainingSet) -> None:
         def table(pairs: Pairs, **columns: Floats) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Step 6: the SVM-SW problem, and its reference solver."""
 
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from threading import Thread
 
@@ -56,6 +56,8 @@ def solve_with_sklearn(
 
     # LIBSVM never looks for Ctrl-C, but a thread that waits for it does.
     Thread(target=fit, daemon=True).start()
+    while not fitted.done():
+        wait([fitted], timeout=0.1)
     fitted.result()
     coefficients = np.zeros(len(samples.pairs))
     coefficients[machine.support_] = machine.dual_coef_[0]

@@ -1,0 +1,51 @@
+"""Diseases with no known pairs. An all-zero profile looks like a very rare disease, whose ranking inverts."""
+
+import numpy as np
+
+from mirlink._types import Floats, Ints
+from mirlink.dataset import Dataset
+from mirlink.models.nsemda.pairs import Pairs
+
+
+def borrow_profiles(data: Dataset, method: str, neighbours: int) -> tuple[Floats, Ints]:
+    """Integrated disease similarity, with the mean profile of its semantic neighbours for each new disease.
+
+    Also returns the new diseases that have no neighbour to borrow from.
+    """
+    integrated: Floats = data.integrated("disease", method).to_numpy()
+    studied = data.known.any(axis=0)
+    new = np.flatnonzero(~studied)
+    if not len(new) or not neighbours:
+        return integrated, new[:0]
+    semantic = data.semantic(method).to_numpy()
+    weights = np.where(studied & (semantic[new] > 0), semantic[new], 0)
+    if neighbours < len(studied):
+        # Neighbours tied with the last one count too, so that their order does not matter.
+        weights[weights < np.partition(weights, -neighbours)[:, [-neighbours]] * (1 - 1e-12)] = 0
+    can_borrow, lenders = weights.any(axis=1), np.flatnonzero(weights.any(axis=0))
+    borrowers, weights = new[can_borrow], weights[np.ix_(can_borrow, lenders)]
+
+    # Profiles matter only where semantic similarity is unknown.
+    if np.isnan(semantic[borrowers]).any() or np.isnan(semantic[:, borrowers]).any():
+        profiles = data.known.T.astype(float)
+        gamma = len(profiles) / np.count_nonzero(data.known)
+        profiles[borrowers] = weights @ profiles[lenders] / weights.sum(axis=1, keepdims=True)
+        lengths = np.einsum("ij,ij->i", profiles, profiles)
+        gaussian = np.exp(
+            -gamma * (lengths[borrowers, None] + lengths - 2 * profiles[borrowers] @ profiles.T)
+        )
+        integrated = integrated.copy()
+        for values, known in ((integrated, semantic), (integrated.T, semantic.T)):
+            values[borrowers] = np.where(np.isnan(known[borrowers]), gaussian, known[borrowers])
+    return integrated, new[~can_borrow]
+
+
+def borrow_order(scores: Floats, isolated: Ints, known: Pairs) -> None:
+    """Reorder the `isolated` columns like the mean column of the known pairs, at their own mean and spread."""
+    if not len(isolated):
+        return
+    typical = scores @ np.bincount(known.columns, minlength=scores.shape[1]) / len(known)
+    if typical.std() > 0:
+        own = scores[:, isolated]
+        standard = (typical - typical.mean()) / typical.std()
+        scores[:, isolated] = own.mean(axis=0) + np.outer(standard, own.std(axis=0))

@@ -4,7 +4,7 @@ import copy
 import functools
 import inspect
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from mirlink._matrices import examples, numeric
 from mirlink._types import Floats
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
-from mirlink.fold import Fold
 from mirlink.models.base import Model
+from mirlink.validation.plan import Plan
 
 _log = logging.getLogger(__name__)
 
@@ -43,8 +43,9 @@ class Contestant:
                 "Let it take its data from fit(data) alone."
             )
 
-    def scores(self, data: Dataset, folds: Sequence[Fold]) -> Iterator[Floats]:
-        """The scores of each fold in turn, aligned with `data`."""
+    def scores(self, plan: Plan, numbers: range) -> Iterator[Floats]:
+        """The scores of each of these folds in turn, aligned with the plan's data."""
+        data, folds = plan.data, [plan.fold(number) for number in numbers]
         if not _has_own_hook(self.model):
             yield from (self.fit_scores(data.without(fold)) for fold in folds)
             return

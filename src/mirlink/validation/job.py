@@ -56,7 +56,7 @@ class Job:
             for model, contestant in enumerate(self.contestants):
                 started, done, first = time.perf_counter(), 0, 0
                 try:
-                    for scores in contestant.scores(plan.data, folds):
+                    for scores in contestant.scores(plan, numbers):
                         rows, columns = plan.tests(numbers[done])
                         span = slice(first, first + len(rows))
                         rivals.rank(scores, folds[done], rows, columns, batch.counts[model, span])

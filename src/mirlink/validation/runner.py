@@ -24,7 +24,7 @@ from mirlink.validation.checkpoint import Checkpoint
 from mirlink.validation.job import Batch, Job, fold_threads, inside_fold
 from mirlink.validation.memory import MemoryWatch
 from mirlink.validation.schedule import Schedule
-from mirlink.validation.workers import LocalRun, Parcel, UnsendableError, dask_backend, run_on_cluster
+from mirlink.validation.workers import LocalRun, Parcel, UnsendableError, leads_to_cluster, run_on_cluster
 
 _log = logging.getLogger(__name__)
 
@@ -49,9 +49,9 @@ class _Run:
     def __init__(self, job: Job, checkpoint: Checkpoint | None, n_jobs: int | None) -> None:
         self._job, self._checkpoint = job, checkpoint
         self._nested = inside_fold.get()
-        self._cluster = None if self._nested or n_jobs == 1 else dask_backend()
-        backend, configured = get_active_backend()
-        if n_jobs is None and not backend.nesting_level and configured not in (None, -1):
+        self._backend, configured = get_active_backend()
+        self._has_cluster = not self._nested and n_jobs != 1 and leads_to_cluster(self._backend)
+        if n_jobs is None and not self._backend.nesting_level and configured not in (None, -1):
             n_jobs = configured
         self._cores = thread_count(None if self._nested else n_jobs)
         self._insist = n_jobs is not None and n_jobs > 0
@@ -75,7 +75,7 @@ class _Run:
             leave=False,
         )
         with self._bar:
-            if self._cluster is not None:
+            if self._has_cluster:
                 self._on_cluster()
             elif self._cores > 1 and len(self._schedule) > 1 and not self._nested:
                 try:
@@ -105,9 +105,9 @@ class _Run:
                     self._announce(1)
 
     def _on_cluster(self) -> None:
-        workers = max(1, sum(self._cluster.client.nthreads().values()))
+        workers = max(1, sum(self._backend.client.nthreads().values()))
         batches = self._schedule.batches(_BATCH_AWAY, max(2, workers))
-        with closing(run_on_cluster(self._cluster, self._parcel, batches, workers)) as outcomes:
+        with closing(run_on_cluster(self._backend, self._parcel, batches, workers)) as outcomes:
             for count, batch in enumerate(outcomes):
                 self._take(batch)
                 if count > 2 * workers:
@@ -130,7 +130,9 @@ class _Run:
             return
         self._announce(workers)
         batches = self._schedule.batches(_BATCH_AWAY, workers)
-        with closing(LocalRun(self._parcel, batches, workers, self._cores // workers)) as outcomes:
+        with closing(
+            LocalRun(self._backend, self._parcel, batches, workers, self._cores // workers)
+        ) as outcomes:
             for batch in outcomes:
                 self._take(batch)
 
@@ -154,7 +156,13 @@ class _Run:
                 workers = self._affordable(memory, min(self._cores, len(self._schedule) + 1))
                 if workers > 1:
                     beside.append(
-                        LocalRun(self._parcel, list(itertools.islice(batches, workers - 1)), workers, 1)
+                        LocalRun(
+                            self._backend,
+                            self._parcel,
+                            list(itertools.islice(batches, workers - 1)),
+                            workers,
+                            1,
+                        )
                     )
 
         timer = threading.Timer(_STARTING_WORKERS, fill)

@@ -12,12 +12,13 @@ import pandas as pd
 
 from mirlink._types import Floats, Ints, StrPath
 from mirlink.errors import InputError
-from mirlink.io.files import open_bytes
+from mirlink.io.files import check_size, open_bytes
 from mirlink.io.output import replacing
 from mirlink.validation.rivals import COUNTS
 
 FORMAT_VERSION = 1
-_LARGEST_RESULT = 2**32
+_LARGEST_RESULT = 4 * 10**9
+_CHUNK = 2**24
 _PLACES = ("fold", "row", "column")
 _PROVENANCE = {
     "split": {"name", "settings", "in_words"},
@@ -93,7 +94,9 @@ def write_result(path: StrPath, labels: tuple[pd.Index, pd.Index], parts: list[P
 def read_result(path: StrPath) -> tuple[tuple[pd.Index, pd.Index], list[Part]]:
     """The labels and parts that `write_result` was given."""
     with open_bytes(path, _LARGEST_RESULT) as stream:
-        content = decode_document("result", stream.read(_LARGEST_RESULT), path)
+        text = b"".join(stream.read(_CHUNK) for _ in range(_LARGEST_RESULT // _CHUNK + 1))
+    check_size(len(text), path, _LARGEST_RESULT)
+    content = decode_document("result", text, path)
     try:
         labels = pd.Index(content["mirnas"]), pd.Index(content["diseases"])
         parts: list[Part] = [

@@ -12,7 +12,7 @@ from typing import Any
 
 import joblib
 import numpy as np
-from joblib.parallel import LokyBackend, get_active_backend
+from joblib.parallel import LokyBackend
 
 from mirlink.errors import MirlinkError
 from mirlink.validation.job import Batch, Job, fold_threads
@@ -54,8 +54,9 @@ def _run(key: str, content: Any, folds: range, threads: int) -> Batch:
 class LocalRun:
     """Batches under way in joblib's workers, from the moment that this is made."""
 
-    def __init__(self, parcel: Parcel, batches: Iterable[range], workers: int, threads: int) -> None:
-        backend, _ = get_active_backend()
+    def __init__(
+        self, backend: Any, parcel: Parcel, batches: Iterable[range], workers: int, threads: int
+    ) -> None:
         # joblib's "multiprocessing" backend gives no results until the end, and forks, which hangs OpenMP.
         if isinstance(backend, LokyBackend) or not backend.supports_return_generator:
             backend = LokyBackend(inner_max_num_threads=1)
@@ -83,16 +84,15 @@ class LocalRun:
         _unpacked.clear()
 
 
-def dask_backend() -> Any:
-    """joblib's active backend if that is Dask's, unless this already is one of its workers."""
-    backend, _ = get_active_backend()
+def leads_to_cluster(backend: Any) -> bool:
+    """Whether this joblib backend is Dask's, and the caller is not already one of its workers."""
     if type(backend).__name__ != "DaskDistributedBackend":
-        return None
+        return False
     try:
         sys.modules["distributed"].get_worker()
     except ValueError:
-        return backend
-    return None
+        return True
+    return False
 
 
 def run_on_cluster(

@@ -1,0 +1,160 @@
+"""The options that `evaluate` and `compare` share: the split, and where and how the folds run."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from mirlink.cli.model_options import jobs_option
+from mirlink.cli.printing import OutputFile, output_options
+from mirlink.errors import InputError
+
+if TYPE_CHECKING:
+    from mirlink.validation.splits import Split
+
+_SPLITS = {
+    "kfold": "KFold",
+    "loo": "LeaveOneOut",
+    "new-disease": "NewDisease",
+    "new-mirna": "NewMirna",
+    "time": "TimeSplit",
+    "holdout": "Holdout",
+}
+# Each split parameter's flag, and that flag's settings.
+_SPLIT_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+    "n_folds": ("--folds", {"type": int, "help": "Number of folds.  [default: 5 for kfold]"}),
+    "repeats": ("--repeats", {"type": int, "help": "Times to repeat kfold."}),
+    "sample": (
+        "--sample",
+        {"type": int, "help": "Run this many random folds of loo, new-disease or new-mirna."},
+    ),
+    "pmid": ("--pmid", {"type": int, "help": "The last PubMed ID that the time split trains on."}),
+    "pairs": (
+        "--holdout",
+        {"type": click.Path(path_type=Path), "help": "A table of the known pairs to hold out."},
+    ),
+    "group_loci": (
+        "--group-loci",
+        {"is_flag": True, "default": None, "help": "Keep a miRNA's loci in one fold."},
+    ),
+    "random_state": ("--seed", {"type": int, "help": "Seed of the split.  [default: 0]"}),
+}
+_OPTIONS = [
+    click.option(
+        "--split",
+        type=click.Choice(list(_SPLITS)),
+        default="kfold",
+        show_default=True,
+        help="What to hold out.",
+    ),
+    *(click.option(flag, name, **settings) for name, (flag, settings) in _SPLIT_FLAGS.items()),
+    click.option(
+        "--protocol",
+        type=click.Choice(["strict", "published"]),
+        default="strict",
+        show_default=True,
+        help="'published' keeps the full data's functional similarity, which leaks.",
+    ),
+    jobs_option,
+    click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask cluster."),
+    click.option(
+        "--checkpoint", type=OutputFile(), help="Keep finished folds in this file, and resume from it."
+    ),
+    click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals, as a sample always does."),
+    click.option("--report", type=OutputFile(), help="Also write a self-contained HTML page."),
+    output_options,
+]
+
+
+class Validation(NamedTuple):
+    """What the shared options ask for."""
+
+    split: "Split"
+    protocol: str
+    n_jobs: int | None
+    scheduler: str | None
+    checkpoint: Path | None
+
+    def run(self, function: Callable[..., Any], models: Any, data: Any) -> Any:
+        """Call `evaluate` or `compare`."""
+        with _cluster(self.scheduler):
+            return function(
+                models,
+                data,
+                self.split,
+                protocol=self.protocol,
+                n_jobs=self.n_jobs,
+                checkpoint=self.checkpoint,
+            )
+
+
+def validation_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `validation`, `intervals`, `report`, `output` and `as_json`."""
+
+    @functools.wraps(command)
+    def with_validation(**options: Any) -> Any:
+        _refuse_shared_files(options)
+        if options["scheduler"] and options["n_jobs"] is not None:
+            raise InputError(
+                "-j does not apply with --scheduler: the folds use all of the cluster's workers."
+            )
+        settings = {name: options.pop(name) for name in _SPLIT_FLAGS}
+        options["split"] = _build_split(
+            options["split"], {n: v for n, v in settings.items() if v is not None}
+        )
+        validation = Validation(*(options.pop(name) for name in Validation._fields))
+        return command(validation=validation, **options)
+
+    for option in reversed(_OPTIONS):
+        with_validation = option(with_validation)  # type: ignore[assignment]
+    return with_validation
+
+
+def _refuse_shared_files(options: dict[str, Any]) -> None:
+    files = [
+        options[name].resolve() for name in ("output", "report", "checkpoint", "save") if options.get(name)
+    ]
+    if len(set(files)) < len(files):
+        raise InputError("Two options name the same file to write, so one would replace the other.")
+
+
+def _build_split(name: str, settings: dict[str, Any]) -> "Split":
+    import dataclasses
+
+    from mirlink.validation import splits
+
+    cls = getattr(splits, _SPLITS[name])
+    fields = {field.name: field for field in dataclasses.fields(cls)}
+    for parameter, (flag, _) in _SPLIT_FLAGS.items():
+        if parameter in settings and parameter not in fields:
+            raise InputError(f"{flag} does not apply to --split {name}.")
+        if parameter in fields.keys() - settings and fields[parameter].default is dataclasses.MISSING:
+            raise InputError(f"--split {name} needs {flag}.")
+    if "pairs" in settings:
+        from mirlink.io.pairs import read_pairs
+
+        settings["pairs"] = read_pairs(settings["pairs"])
+    split: Split = cls(**settings)
+    return split
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'mirlink[dask]'.") from None
+    try:
+        client = Client(address)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
+    with client, joblib.parallel_config(backend="dask"):
+        yield

@@ -1,0 +1,147 @@
+"""Folds as files for a model in another language, and the scores that it brings back."""
+
+import logging
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mirlink._matrices import examples
+from mirlink._types import Floats, StrPath
+from mirlink.dataset import Dataset, as_dataset
+from mirlink.errors import InputError, MissingFileError
+from mirlink.io.files import read_bytes
+from mirlink.io.matrices import read_matrix
+from mirlink.io.output import write_table
+from mirlink.similarity import check_method
+from mirlink.validation import storage
+from mirlink.validation.contestant import Contestant, aligned_scores
+from mirlink.validation.evaluation import prepare, run_contestants
+from mirlink.validation.plan import Plan
+from mirlink.validation.provenance import first_difference
+from mirlink.validation.result import Result
+from mirlink.validation.splits import Split
+
+_log = logging.getLogger(__name__)
+_MANIFEST = "folds.json"
+_BYTES_PER_NUMBER = 20
+# What R and MATLAB call the rows and columns of a matrix that has no names.
+_AUTOMATIC_LABEL = re.compile(r"^(?:V|X|Var|Row)?(?=\d+$)")
+
+
+def export_folds(
+    data: Any, split: Split, folder: StrPath, *, protocol: str = "strict", semantic: str = "mean"
+) -> list[Path]:
+    """Write each fold's training pairs and similarities into its own folder inside a new `folder`.
+
+    Returns the folds' folders. A model reads one of them alone, and leaves a file `scores.tsv` (or .csv, .txt,
+    .xlsx, .npy or .mat) there for `import_scores`. `semantic` is the method used with an ontology.
+    """
+    check_method(semantic)
+    target = Path(folder).resolve()
+    if not target.parent.is_dir():
+        raise MissingFileError(f"Cannot write {folder}: there is no folder {Path(folder).parent}.")
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{folder} is already in use. Export into a new or empty folder.")
+    plan, run = prepare(as_dataset(data), split, protocol, None)
+    needed = len(plan) * 3 * sum(n**2 for n in plan.data.shape) * _BYTES_PER_NUMBER
+    if needed > (free := shutil.disk_usage(target.parent).free):
+        raise InputError(
+            f"These {len(plan):,} folds need about {needed / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB "
+            "free. Export fewer folds, or a sample."
+        )
+    _log.info(f"Writing {len(plan):,} folds, up to {needed / 1e6:,.1f} MB, to {folder}.")
+    with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
+        partial = Path(scratch, "folds")
+        for number, fold_folder in enumerate(_fold_folders(partial, plan)):
+            fold_folder.mkdir(parents=True)
+            _write_training_data(plan.data.without(plan.fold(number)), fold_folder, semantic)
+        (partial / _MANIFEST).write_bytes(storage.encode_document("list of folds", run))
+        target.mkdir(exist_ok=True)
+        # The manifest sorts last, so a folder that has one is whole.
+        for entry in sorted(partial.iterdir()):
+            entry.rename(target / entry.name)
+    return _fold_folders(Path(folder), plan)
+
+
+def import_scores(
+    data: Any, split: Split, folder: StrPath, *, protocol: str = "strict", name: str | None = None
+) -> Result:
+    """Validate the score files left in the folders of `export_folds`, called with the same arguments.
+
+    Scores are miRNA × disease. Labelled ones are aligned by label; others must be in the exported order.
+    `name` is the model's, by default that of the folder.
+    """
+    manifest = Path(folder, _MANIFEST)
+    exported = storage.decode_document("list of folds", read_bytes(manifest), manifest)
+    plan, run = prepare(as_dataset(data), split, protocol, None)
+    if difference := first_difference(exported, run):
+        raise InputError(f"{folder} holds other folds than these: {difference}.")
+    found = {path: sorted(path.glob("scores.*")) for path in _fold_folders(Path(folder), plan)}
+    if lacking := [path for path, files in found.items() if not files]:
+        raise MissingFileError(f"There is no score file, such as scores.tsv, in {examples(lacking)}.")
+    if crowded := [path for path, files in found.items() if len(files) > 1]:
+        raise InputError(f"There is more than one file named scores in {examples(crowded)}. Keep one.")
+    files = _ScoreFiles([file for (file,) in found.values()], name or Path(folder).resolve().name)
+    return run_contestants([files], plan, run, n_jobs=1, checkpoint=None, progress=None)[0]
+
+
+class _ScoreFiles(Contestant):
+    def __init__(self, files: list[Path], name: str) -> None:
+        self._files, self.name = files, name
+        self.model, self.compares_across_diseases = import_scores, True
+
+    def scores(self, plan: Plan, numbers: range) -> Iterator[Floats]:
+        for number in numbers:
+            scores = read_matrix(self._files[number])
+            if scores.shape == plan.data.shape:
+                scores.index = _restored(scores.index, plan.data.mirnas)
+                scores.columns = _restored(scores.columns, plan.data.diseases)
+            yield aligned_scores(scores, plan.data)
+
+
+def _restored(given: pd.Index, labels: pd.Index) -> pd.Index:
+    """The labels that `given` were before they became text, and passed through another language's name rules."""
+    if isinstance(given, pd.RangeIndex):
+        return labels
+
+    def letters(label: object) -> str:
+        return re.sub(r"[\W_]+", "", str(label))
+
+    for form in (str, letters):
+        written, wanted = pd.Index(list(map(form, given))), pd.Index(list(map(form, labels)))
+        if written.equals(wanted):
+            return labels
+        if wanted.is_unique and (positions := wanted.get_indexer(written)).min() >= 0:
+            return labels[positions]
+    counting = [_AUTOMATIC_LABEL.sub("", str(label)) for label in given] == [
+        str(i + 1) for i in range(len(given))
+    ]
+    return labels if counting else given
+
+
+def _fold_folders(folder: Path, plan: Plan) -> list[Path]:
+    width = len(str(len(plan)))
+    return [folder / f"fold_{number + 1:0{width}d}" for number in range(len(plan))]
+
+
+def _write_training_data(training: Dataset, folder: Path, method: str) -> None:
+    matrices = {
+        "associations": training.associations.astype(int),
+        "disease_semantic": training.semantic(method),
+        "disease_gaussian": training.gaussian("disease"),
+        "disease_integrated": training.integrated("disease", method),
+        "mirna_functional": training.functional(method),
+        "mirna_gaussian": training.gaussian("mirna"),
+        "mirna_integrated": training.integrated("mirna", method),
+        "mirna_supplied": training.mirna_similarity,
+    }
+    for name, matrix in matrices.items():
+        if matrix is not None:
+            corner = "disease" if name.startswith("disease") else "mirna"
+            write_table(matrix.rename_axis(index=corner), folder / f"{name}.tsv", index=True)
+    write_table(training.records, folder / "records.tsv")

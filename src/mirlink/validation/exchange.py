@@ -1,5 +1,6 @@
 """Folds as files for a model in another language, and the scores that it brings back."""
 
+import itertools
 import logging
 import re
 import shutil
@@ -15,8 +16,9 @@ from mirlink._types import Floats, StrPath
 from mirlink.dataset import Dataset, as_dataset
 from mirlink.errors import InputError, MissingFileError
 from mirlink.io.files import read_bytes
-from mirlink.io.matrices import read_matrix
+from mirlink.io.matrices import has_names, read_matrix
 from mirlink.io.output import write_table
+from mirlink.names import distinct
 from mirlink.similarity import check_method
 from mirlink.validation import storage
 from mirlink.validation.contestant import Contestant, aligned_scores
@@ -29,8 +31,6 @@ from mirlink.validation.splits import Split
 _log = logging.getLogger(__name__)
 _MANIFEST = "folds.json"
 _BYTES_PER_NUMBER = 20
-# What R and MATLAB call the rows and columns of a matrix that has no names.
-_AUTOMATIC_LABEL = re.compile(r"^(?:V|X|Var|Row)?(?=\d+$)")
 
 
 def export_folds(
@@ -108,20 +108,18 @@ def _restored(given: pd.Index, labels: pd.Index) -> pd.Index:
     """The labels that `given` were before they became text, and passed through another language's name rules."""
     if isinstance(given, pd.RangeIndex):
         return labels
-
-    def letters(label: object) -> str:
-        return re.sub(r"[\W_]+", "", str(label))
-
-    for form in (str, letters):
-        written, wanted = pd.Index(list(map(form, given))), pd.Index(list(map(form, labels)))
+    texts = list(map(str, labels))
+    for spelling, names in itertools.product((str, _letters), (texts, distinct(texts))):
+        written, wanted = pd.Index(list(map(spelling, given))), pd.Index(list(map(spelling, names)))
         if written.equals(wanted):
             return labels
         if wanted.is_unique and (positions := wanted.get_indexer(written)).min() >= 0:
             return labels[positions]
-    counting = [_AUTOMATIC_LABEL.sub("", str(label)) for label in given] == [
-        str(i + 1) for i in range(len(given))
-    ]
-    return labels if counting else given
+    return given if has_names(given) else labels
+
+
+def _letters(label: object) -> str:
+    return re.sub(r"[\W_]+", "", str(label))
 
 
 def _fold_folders(folder: Path, plan: Plan) -> list[Path]:
@@ -142,6 +140,5 @@ def _write_training_data(training: Dataset, folder: Path, method: str) -> None:
     }
     for name, matrix in matrices.items():
         if matrix is not None:
-            corner = "disease" if name.startswith("disease") else "mirna"
-            write_table(matrix.rename_axis(index=corner), folder / f"{name}.tsv", index=True)
+            write_table(matrix.rename_axis(index=None), folder / f"{name}.tsv", index=True)
     write_table(training.records, folder / "records.tsv")

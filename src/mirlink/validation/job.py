@@ -51,6 +51,9 @@ class Job:
     def run(self, numbers: range) -> Batch:
         """Score and rank the folds with these numbers, for every model."""
         plan, batch = self.plan, self.blank(numbers)
+        # Freeing one large block raises glibc's limit for keeping freed memory. Without it, every fold's
+        # matrices go back to the system and are faulted in again.
+        np.empty(30_000_000, np.uint8)
         rivals, folds = Rivals(plan.data), [plan.fold(number) for number in numbers]
         with _recorded_warnings(batch.warnings):
             for model, contestant in enumerate(self.contestants):

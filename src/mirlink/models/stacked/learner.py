@@ -1,91 +1,91 @@
-"""Learns what to add to popularity's log-odds: a linear model, then a small network, then boosted trees."""
+"""Learns what to add to popularity's log-odds: the mean of boosted trees and a small network."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from mirlink.models.stacked.features import Singles
+from mirlink._types import Bools, Floats
 from mirlink.models.stacked.lessons import Lesson
+from mirlink.models.stacked.network import Network
+from mirlink.models.stacked.side import Singles
+from mirlink.models.stacked.threads import in_threads
+
+#: With this many hidden pairs to learn from, half of the correction is applied.
+_HALF_TRUSTED = 100
+_ROWS_AT_ONCE = 2048
 
 
-class Network:
-    """One hidden layer beside a linear term, fitted by Adam to the logistic loss with an offset.
+class Boosted:
+    """A linear model, and histogram gradient boosting that starts from it."""
 
-    scikit-learn's network takes no offset, so it could not start from popularity.
-    """
-
-    def __init__(
-        self,
-        inputs: Singles,
-        labels: Singles,
-        offset: Singles,
-        rng: np.random.Generator,
-        units: int = 64,
-        steps: int = 1500,
-        rate: float = 0.01,
-        decay: float = 0.5,
-        batch: int = 256,
-    ) -> None:
-        width = inputs.shape[1]
-        self.hidden = rng.standard_normal((width, units), dtype=np.float32) * (0.5 / width**0.5)
-        self.output, self.linear = np.zeros(units, np.float32), np.zeros(width, np.float32)
-        weights = self.hidden, self.output, self.linear
-        means, squares = ([np.zeros_like(each) for each in weights] for _ in range(2))
-        steps = min(steps, 12 * len(labels) // batch + 1)
-        order = np.concatenate(
-            [rng.permutation(len(labels)) for _ in range(steps * batch // len(labels) + 1)]
-        )
-        for step, rows in enumerate(order[: steps * batch].reshape(steps, batch)):
-            x = inputs[rows]
-            active = np.maximum(x @ self.hidden, 0)
-            error = expit(active @ self.output + x @ self.linear + offset[rows]) - labels[rows]
-            gradients = x.T @ ((active > 0) * error[:, None]) * self.output, error @ active, error @ x
-            size = rate * (1 - step / steps)
-            for weight, mean, square, gradient in zip(weights, means, squares, gradients, strict=True):
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient * gradient - square)
-                weight *= 1 - size * decay
-                weight -= size * mean / (np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-3)
-
-    def __call__(self, inputs: Singles) -> Singles:
-        scores: Singles = np.maximum(inputs @ self.hidden, 0) @ self.output + inputs @ self.linear
-        return scores
-
-
-class Learner:
-    """Fitted on construction; calling it gives each row's correction to popularity."""
-
-    def __init__(self, lesson: Lesson, rng: np.random.Generator) -> None:
-        self._centre, self._spread = lesson.features.mean(axis=0), lesson.features.std(axis=0) + 1e-3
-        self._trust = lesson.labels.sum() / (lesson.labels.sum() + 100)
-        inputs = self._inputs(lesson.features)
-        self._network = Network(inputs, lesson.labels.astype(np.float32), lesson.offset, rng)
-        start = self._network(inputs)
-        chance = expit(start + lesson.offset)
-        weights = 2 * np.where(lesson.labels, 1 - chance, chance)
-        kept_share = np.minimum(4 * weights, 1)
-        kept = rng.random(len(weights)) < kept_share
+    def __init__(self, inputs: Singles, labels: Bools, offset: Singles, rng: np.random.Generator) -> None:
+        self._linear = Network(inputs, labels, offset, rng, units=0, steps=1000)
+        # scikit-learn's boosting takes no starting score. Weighting each row by the start's error on it has
+        # the same effect: the weighted log-odds are the true ones less the start's (Fithian and Hastie 2014).
+        weights = 2 * np.abs(labels - expit(self._linear(inputs) + offset))
+        # Rows of little weight are thinned out, for speed, and those left stand in for them.
+        chance = np.where(labels, 1, np.minimum(4 * weights, 1))
+        kept = rng.random(len(weights)) < chance
         self._trees = HistGradientBoostingClassifier(
-            max_iter=40,
-            learning_rate=0.06,
-            max_leaf_nodes=12,
+            max_iter=30,
+            learning_rate=0.12,
+            max_leaf_nodes=8,
             min_samples_leaf=40,
             l2_regularization=20,
             max_features=0.3,
-            max_bins=63,
             early_stopping=False,
             random_state=rng.integers(2**31),
-        ).fit(_coarse(inputs[kept]), lesson.labels[kept], sample_weight=(weights[kept] / kept_share[kept]))
+        ).fit(_binned(inputs[kept]), labels[kept], sample_weight=weights[kept] / chance[kept])
 
-    def __call__(self, features: Singles) -> Singles:
-        inputs = self._inputs(features)
-        return self._trust * (self._network(inputs) + self._trees.decision_function(_coarse(inputs)))
+    def __call__(self, inputs: Singles) -> Floats:
+        scores: Floats = self._linear(inputs) + self._trees.decision_function(_binned(inputs))
+        return scores
+
+
+def _binned(inputs: Singles) -> Floats:
+    # With few distinct values the booster skips its weighted quantiles, which take longer than the boosting.
+    return np.clip(np.rint(inputs * 8), -31, 31).astype(float)
+
+
+MEMBERS: tuple[Callable[..., Callable[[Singles], Floats | Singles]], ...] = (
+    Boosted,
+    partial(Network, units=64, steps=1200),
+)
+
+
+class Learner:
+    """Fitted on construction; calling it gives each row's correction to popularity.
+
+    `trust`, between 0 and 1, is how much of the correction the size of the lesson warrants.
+    """
+
+    def __init__(self, lesson: Lesson, rng: np.random.Generator) -> None:
+        self._centre = lesson.features.mean(axis=0, dtype=float).astype(np.float32)
+        spread = lesson.features.std(axis=0, dtype=float)
+        # A feature that never varied here must not act when it does vary.
+        self._scale = np.where(spread > 1e-4, 1 / (spread + 1e-3), 0).astype(np.float32)
+        self.trust = float(lesson.labels.sum() / (lesson.labels.sum() + _HALF_TRUSTED))
+        inputs = self._inputs(lesson.features)
+        self._members = in_threads(
+            [
+                partial(member, inputs, lesson.labels, lesson.offset, own)
+                for member, own in zip(MEMBERS, rng.spawn(len(MEMBERS)), strict=True)
+            ]
+        )
+
+    def __call__(self, features: Singles) -> Floats:
+        scores = np.empty(len(features))
+        for start in range(0, len(features), _ROWS_AT_ONCE):
+            inputs = self._inputs(features[start : start + _ROWS_AT_ONCE])
+            scores[start : start + _ROWS_AT_ONCE] = np.mean(
+                [member(inputs) for member in self._members], axis=0
+            )
+        return scores
 
     def _inputs(self, features: Singles) -> Singles:
         inputs = np.ones((len(features), features.shape[1] + 1), dtype=np.float32)
-        inputs[:, 1:] = (features - self._centre) / self._spread
+        np.multiply(features - self._centre, self._scale, out=inputs[:, 1:])
         return inputs
-
-
-def _coarse(inputs: Singles) -> Singles:
-    return np.clip(np.rint(inputs * 8), -31, 31)

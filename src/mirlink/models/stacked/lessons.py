@@ -8,22 +8,30 @@ import numpy as np
 
 from mirlink._types import Bools, Ints
 from mirlink.models.stacked.evidence import Evidence
-from mirlink.models.stacked.features import PairFeatures, Singles
+from mirlink.models.stacked.features import PairFeatures
+from mirlink.models.stacked.side import Singles
 
 FOLDS = 10
-NEGATIVES_PER_POSITIVE = 6
-#: More hidden pairs than this teach little more, so larger data uses fewer of its folds.
-ENOUGH_POSITIVES = 12_000
+RIVALS_PER_PAIR = 6
+#: More hidden pairs than this teach little more, so larger data sets fewer exercises.
+_ENOUGH_PAIRS = 12_000
 #: Shares of the literature: what is known at the first, and what is found by the second.
-_PERIODS = ((0.9, 1.0), (0.8, 1.0), (0.7, 0.9), (0.6, 0.8))
+_PERIODS = ((0.8, 1.0), (0.9, 1.0), (0.7, 0.9))
+_NEWCOMER_ROUNDS = 2
+_NEWCOMER_SHARE = 0.12
+_PAIRS_PER_NEWCOMER = 3
 
 
 class Exercise(NamedTuple):
-    """The evidence given, the pairs to find from it, and the cells that are fair to offer as wrong answers."""
+    """The evidence given, the pairs to find from it, and the cells that count as wrong answers."""
 
     given: Evidence
     sought: Bools
     rivals: Bools
+
+
+#: An exercise holds whole matrices, so each is set only when its turn comes.
+Setter = Callable[[], Exercise]
 
 
 class Lesson(NamedTuple):
@@ -38,20 +46,37 @@ class Lesson(NamedTuple):
         return cls(*map(np.concatenate, zip(*lessons, strict=True)))
 
 
-def gap_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Callable[[], Exercise]]:
+def gap_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Setter]:
     """Each hides a different tenth of the pairs."""
 
     def hide(cells: Ints) -> Exercise:
-        hidden = np.zeros_like(evidence.known)
+        hidden = np.zeros(evidence.known.shape, dtype=bool)
         hidden.flat[cells] = True
         return Exercise(evidence.without(hidden), hidden, ~evidence.known)
 
     pairs = rng.permutation(np.flatnonzero(evidence.known))
-    count = min(FOLDS, len(pairs), -(-ENOUGH_POSITIVES * FOLDS // len(pairs)))
-    return [partial(hide, pairs[fold::FOLDS]) for fold in range(count)]
+    return [partial(hide, pairs[fold::FOLDS]) for fold in range(_affordable(FOLDS, evidence))]
 
 
-def forecast_exercises(evidence: Evidence) -> list[Callable[[], Exercise]]:
+def newcomer_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Setter]:
+    """Each hides all pairs of some miRNAs and some diseases, and seeks a few of the pairs of each."""
+
+    def hide(rng: np.random.Generator) -> Exercise:
+        known = evidence.known
+        degrees = known.sum(axis=1), known.sum(axis=0)
+        mirnas, diseases = ((rng.random(len(each)) < _NEWCOMER_SHARE) & (each > 0) for each in degrees)
+        one_is_new = mirnas[:, None] ^ diseases
+        # A real newcomer has few pairs, so a well-studied item must not teach that newcomers have many.
+        rows, columns = np.nonzero(known & one_is_new)
+        degree = np.where(mirnas[rows], degrees[0][rows], degrees[1][columns])
+        sought = np.zeros(known.shape, dtype=bool)
+        sought[rows, columns] = rng.random(len(rows)) * degree < _PAIRS_PER_NEWCOMER
+        return Exercise(evidence.without(mirnas[:, None] | diseases), sought, one_is_new & ~known)
+
+    return [partial(hide, own) for own in rng.spawn(_affordable(_NEWCOMER_ROUNDS, evidence))]
+
+
+def forecast_exercises(evidence: Evidence) -> list[Setter]:
     """Each goes back to an earlier date, and seeks the pairs that were reported next."""
 
     def rewind(start: float, end: float) -> Exercise:
@@ -59,19 +84,24 @@ def forecast_exercises(evidence: Evidence) -> list[Callable[[], Exercise]]:
         studied = np.outer(before.known.any(axis=1), before.known.any(axis=0))
         return Exercise(before, after.known & ~before.known & studied, ~after.known & studied)
 
-    count = -(-ENOUGH_POSITIVES * FOLDS // int(evidence.known.sum()))
-    return [partial(rewind, *period) for period in _PERIODS[:count]] if len(evidence.pmids) else []
+    return [partial(rewind, *period) for period in _PERIODS[: _affordable(len(_PERIODS), evidence)]]
+
+
+def _affordable(most: int, evidence: Evidence) -> int:
+    return min(most, -(-_ENOUGH_PAIRS * FOLDS // int(evidence.known.sum())))
 
 
 def lesson(exercise: Exercise, features: PairFeatures, rng: np.random.Generator) -> Lesson:
     """The sought pairs, and a sample of rivals that favours the popular ones, which are the hard ones."""
     by_mirna, by_disease = ((exercise.given.known.sum(axis=axis) + 1) ** 0.75 for axis in (1, 0))
     chance = np.outer(by_mirna.astype(np.float32), by_disease.astype(np.float32))
-    positives = exercise.sought.sum()
-    chance *= NEGATIVES_PER_POSITIVE * positives / chance.sum(where=exercise.rivals, dtype=float)
+    n_sought = np.count_nonzero(exercise.sought)
+    chance *= RIVALS_PER_PAIR * n_sought / (chance.sum(where=exercise.rivals, dtype=float) or 1)
     drawn = exercise.rivals & (rng.random(chance.shape, dtype=np.float32) < chance)
-    rows, columns = np.nonzero(exercise.sought | drawn)
+    rows, columns = np.nonzero((exercise.sought | drawn) & drawn.any())
     labels = exercise.sought[rows, columns]
+    # Dividing the odds by the chance of being drawn undoes the sampling.
     offset = features.popularity(rows, columns) - np.log(np.minimum(chance[rows, columns], 1))
-    offset -= np.log(np.exp(offset[~labels]).sum() / positives + 1e-9)
+    if len(labels):
+        offset -= np.log(np.exp(offset[~labels]).sum() / n_sought)
     return Lesson(features.at(rows, columns), labels, offset)

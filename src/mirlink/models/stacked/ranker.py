@@ -1,41 +1,64 @@
 """The estimator: fitting, ranking and explaining."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from numbers import Integral, Real
-from typing import Any, NamedTuple, TypeVar
+import logging
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController
 
-from mirlink._resources import kernel_threads, require_memory
-from mirlink._types import Axis, Floats, Ints
+from mirlink._parameters import check_number
+from mirlink._types import Bools, Floats, Ints
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError, UnknownNameError
 from mirlink.models.base import Model
 from mirlink.models.candidates import list_candidates
-from mirlink.models.stacked.evidence import Evidence
-from mirlink.models.stacked.features import BLOCK_CELLS, PairFeatures
-from mirlink.models.stacked.learner import Learner
-from mirlink.models.stacked.lessons import Exercise, Lesson, forecast_exercises, gap_exercises, lesson
-from mirlink.models.stacked.reasons import find_reasons
-from mirlink.models.stacked.relations import Relations, disease_relations, mirna_relations
+from mirlink.models.stacked import relations
+from mirlink.models.stacked.newcomers import with_newcomers
+from mirlink.models.stacked.reasons import supporting_pairs
+from mirlink.models.stacked.stack import Stack
 
-T = TypeVar("T")
-_FEWEST_EXAMPLES = 30
+logger = logging.getLogger(__name__)
+
+SOURCES = (*relations.SOURCES, "profiles", "papers")
 
 
 class StackedRanker(Model):
-    """Popularity, corrected by what relatives, look-alikes and the literature say about each pair."""
+    """Popularity, corrected by what relatives, look-alikes and the literature say about each pair.
+
+    It hides some of the known pairs, and learns from finding them again how much each kind of evidence is
+    worth in this data. It uses whatever the data has: an ontology, miRBase, similarities, PubMed IDs.
+
+    Parameters
+    ----------
+    foresight
+        With PubMed IDs, how much of the score is about what will be reported next (1) rather than about
+        gaps in what is already recorded (0). Without them it has no effect.
+    exclude
+        Kinds of evidence to do without: "names", "discovery" (a miRNA's number and accession, which hint at
+        its date), "family", "cluster", "sequence", "similarity", "profiles" and "papers".
+    random_state
+        Seeds the hiding and the learners.
+    n_jobs
+        Threads; by default all usable cores. The scores do not depend on it.
+
+    Examples
+    --------
+    >>> model = StackedRanker().fit(mirlink.synthetic())
+    >>> best = model.rank(disease="Synthetic disease 0001", top=10)
+    >>> why = model.explain(best["mirna"][0], "Synthetic disease 0001")
+    """
+
+    #: `rank` also takes a disease that only the ontology has, or a miRNA that only miRBase has.
+    ranks_newcomers = True
 
     def __init__(
         self,
         *,
-        foresight: float = 0.6,
-        exclude: Collection[str] = (),
+        foresight: float = 0.55,
+        exclude: str | Collection[str] = (),
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -53,108 +76,98 @@ class StackedRanker(Model):
         include_implied: bool = False,
         beyond_popularity: bool = False,
     ) -> pd.DataFrame:
-        """New candidates, as for every model; also for a name that only the ontology or miRBase has."""
+        """New candidates, as `Model.rank` gives them; also for a name that only the ontology or miRBase has.
+
+        With `beyond_popularity`, a pair's score is how far it stands above what its miRNA's and its
+        disease's general standing would give.
+        """
         data, scores, rows, columns = self._query(disease, mirna)
         if beyond_popularity:
-            scores = _beyond_popularity(scores, data)
+            with self._threads():
+                if data is not self.data_:
+                    scores = _beyond_popularity(scores, data.known)
+                else:
+                    if self._residuals is None:
+                        self._residuals = _beyond_popularity(scores, data.known)
+                    scores = self._residuals
         return list_candidates(data, scores, rows, columns, top=top, include_implied=include_implied)
 
     def explain(self, mirna: Any, disease: Any, *, top: int = 5) -> pd.DataFrame:
-        """The known pairs that speak for this one, strongest first."""
-        check_is_fitted(self, "scores_")
-        data = _extended(self.data_, [mirna], [disease])
-        pairs = pd.MultiIndex.from_product(
-            [data.mirnas[data.locate("mirna", mirna)], data.diseases[data.locate("disease", disease)]],
-            names=["mirna", "disease"],
+        """The known pairs that speak for this one, strongest first.
+
+        Up to `top` diseases of this miRNA that are related to this disease, and `top` relatives of this
+        miRNA that are known for this disease. Columns are `evidence` (the relation), the known pair's
+        `mirna` and `disease`, `similarity` (0 to 1) and `pmids` (newest first).
+        """
+        return self.reasons(pd.DataFrame({"mirna": [mirna], "disease": [disease]}), top=top).drop(
+            columns="pair"
         )
-        table = self.reasons(pairs.to_frame(), top=top).drop(columns="pair")
-        return table.drop_duplicates(["mirna", "disease"], ignore_index=True)
 
     def reasons(self, pairs: pd.DataFrame, *, top: int = 3) -> pd.DataFrame:
-        """`explain` for every row of a frame with `mirna` and `disease`."""
+        """`explain` for each row of a frame of `mirna` and `disease`; the column `pair` says which."""
         check_is_fitted(self, "scores_")
-        data = _extended(self.data_, pairs["mirna"].unique(), pairs["disease"].unique())
-        data = _sorted(data)
-        rows, columns = data.mirnas.get_indexer(pairs["mirna"]), data.diseases.get_indexer(pairs["disease"])
-        return find_reasons(data, *self._relations(data), rows, columns, top)
-
-    def _relations(self, data: Dataset) -> tuple[Relations, Relations]:
-        return data.cached(
-            "relations", lambda: (mirna_relations(data), disease_relations(data)), uses_pairs=False
-        )
+        return supporting_pairs(self.data_, pairs, top=top)
 
     def _score(self, data: Dataset) -> Floats:
-        ordered = _sorted(data)
-        relations = data.cached("stacked relations", lambda: self._relations(ordered), uses_pairs=False)
-        evidence = Evidence.of(ordered)
-        rng = np.random.default_rng(self.random_state)
+        check_number("foresight", self.foresight, 0, 1)
+        if self.random_state is not None:
+            check_number("random_state", self.random_state, 0, whole=True)
+        ordered = _in_label_order(data)
+        stack = Stack(ordered, self.foresight, self._excluded(), np.random.default_rng(self.random_state))
+        scores = stack.scores(ordered, *map(range, data.shape))[_positions(ordered, data)]
+        self._stack = stack
+        self._residuals: Floats | None = None
+        return scores
 
-        def study(make: Callable[[], Exercise], rng: np.random.Generator) -> Lesson:
-            exercise = make()
-            return lesson(exercise, PairFeatures(exercise.given, *relations, frozenset()), rng)
-
-        self._learners = []
-        for exercises in (gap_exercises(evidence, rng), forecast_exercises(evidence)):
-            if exercises:
-                lessons = Lesson.joined(list(map(study, exercises, rng.spawn(len(exercises)))))
-                if lessons.labels.sum() >= _FEWEST_EXAMPLES:
-                    self._learners.append(Learner(lessons, rng))
-        return self._predict(data, ordered, relations)
-
-    def _predict(self, data: Dataset, ordered: Dataset, relations: Any) -> Floats:
-        features = PairFeatures(Evidence.of(ordered), *relations, frozenset())
-        scores = np.empty(data.shape)
-        shares = [1 - self.foresight, self.foresight] if len(self._learners) == 2 else [1]
-        for start in range(0, scores.size, BLOCK_CELLS):
-            cells = np.divmod(np.arange(start, min(start + BLOCK_CELLS, scores.size)), data.shape[1])
-            table = features.at(*cells)
-            scores[cells] = features.popularity(*cells) + sum(
-                s * f(table) for s, f in zip(shares, self._learners)
-            )
-        return scores[
-            np.ix_(ordered.mirnas.get_indexer(data.mirnas), ordered.diseases.get_indexer(data.diseases))
-        ]
+    def _excluded(self) -> tuple[str, ...]:
+        names = (
+            [name.strip() for name in self.exclude.split(",")]
+            if isinstance(self.exclude, str)
+            else self.exclude
+        )
+        if not isinstance(names, Collection):
+            raise InputError(f"exclude must be a list of names; got {self.exclude!r}.")
+        for name in names:
+            if name not in SOURCES:
+                error = UnknownNameError.among("kind of evidence", name, SOURCES)
+                raise UnknownNameError(f"{error} exclude takes {', '.join(SOURCES)}.")
+        return tuple(names)
 
     def _query(self, disease: Any, mirna: Any) -> tuple[Dataset, Floats, Ints, Ints]:
         try:
             return super()._query(disease, mirna)
         except UnknownNameError:
-            data = _extended(self.data_, [mirna] * (mirna is not None), [disease] * (disease is not None))
-            if data is self.data_:
-                raise
-        ordered = _sorted(data)
-        scores = self._predict(data, ordered, self._relations(ordered))
-        rows, columns = (
-            np.arange(old if new > old else 0, new) for old, new in zip(self.data_.shape, data.shape)
+            data = with_newcomers(self.data_, *([] if name is None else [name] for name in (mirna, disease)))
+        logger.info(
+            "%s has no known pairs: its ranking rests on its relatives and on popularity.", disease or mirna
         )
-        return data, scores, rows, columns
+        ordered = _in_label_order(data)
+        positions = [each.ravel() for each in _positions(ordered, data)]
+        axis = 0 if disease is None else 1
+        box = list(map(range, data.shape))
+        box[axis] = range(positions[axis][-1], positions[axis][-1] + 1)
+        with self._threads():
+            line = self._stack.scores(ordered, *box).take(positions[1 - axis], axis=1 - axis)
+        asked = [np.arange(size) for size in data.shape]
+        asked[axis] = asked[axis][-1:]
+        return data, np.concatenate([self.scores_.to_numpy(), line], axis=axis), asked[0], asked[1]
 
 
-def _sorted(data: Dataset) -> Dataset:
-    return data.reindex(sorted(data.mirnas, key=str), sorted(data.diseases, key=str))
+def _in_label_order(data: Dataset) -> Dataset:
+    """Pairs are hidden by position, so a fixed order keeps the scores from depending on the input's."""
+    return data.reindex(*(sorted(labels, key=str) for labels in (data.mirnas, data.diseases)))
 
 
-def _extended(data: Dataset, mirnas: Iterable[Any], diseases: Iterable[Any]) -> Dataset:
-    new_mirnas = [
-        n
-        for n, at in data.match("mirna", mirnas).items()
-        if not len(at) and data.mirbase and n in data.mirbase
-    ]
-    new_diseases = [
-        data.ontology.resolve(n).name
-        for n, at in data.match("disease", diseases).items()
-        if not len(at) and data.ontology and n in data.ontology
-    ]
-    if not new_mirnas and not new_diseases:
-        return data
-    return data.reindex([*data.mirnas, *new_mirnas], [*data.diseases, *new_diseases])
+def _positions(ordered: Dataset, data: Dataset) -> tuple[Ints, ...]:
+    return np.ix_(ordered.mirnas.get_indexer(data.mirnas), ordered.diseases.get_indexer(data.diseases))
 
 
-def _beyond_popularity(scores: Floats, data: Dataset) -> Floats:
-    """What is left of the scores once every trend with each item's general standing is taken out."""
+def _beyond_popularity(scores: Floats, known: Bools) -> Floats:
+    """The scores, less their regression on each item's degree and mean score, along both axes."""
     by_mirna, by_disease = (
-        np.linalg.qr(np.c_[np.ones(n), np.log(data.known.sum(axis=axis) + 0.5), scores.mean(axis=axis)])[0]
-        for n, axis in zip(data.shape, (1, 0), strict=True)
+        linalg.orth(np.c_[np.ones(size), np.log(known.sum(axis=axis) + 0.5), scores.mean(axis=axis)])
+        for size, axis in zip(known.shape, (1, 0), strict=True)
     )
-    scores = scores - by_mirna @ (by_mirna.T @ scores)
-    return scores - scores @ by_disease @ by_disease.T
+    residuals: Floats = scores - by_mirna @ (by_mirna.T @ scores)
+    residuals -= residuals @ by_disease @ by_disease.T
+    return residuals

@@ -1,16 +1,21 @@
 """The known pairs that speak for a candidate, in a biologist's terms."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mirlink._parameters import check_number
 from mirlink._types import Bools, Floats, Ints
 from mirlink.dataset import Dataset
+from mirlink.errors import InputError
+from mirlink.implied import covered_diseases
 from mirlink.models.stacked.evidence import Evidence
-from mirlink.models.stacked.relations import Relations
+from mirlink.models.stacked.newcomers import with_newcomers
+from mirlink.models.stacked.relations import relations_of
 
 # In order of precedence: a relative of several kinds is listed under the first.
 _MIRNA_EVIDENCE = {
@@ -20,28 +25,42 @@ _MIRNA_EVIDENCE = {
     "seed": "same seed",
     "namesakes": "same number",
     "mirna_similarity": "similar miRNA",
+    "profile": "shares diseases",
 }
 _DISEASE_EVIDENCE = {
     "narrower": "narrower disease",
     "broader": "broader disease",
     "semantic": "related disease",
+    "profile": "shares miRNAs",
 }
 _WEAKEST = 0.1
 _PAIRS_AT_ONCE = 1024
 
 
-def find_reasons(
-    data: Dataset, mirnas: Relations, diseases: Relations, rows: Ints, columns: Ints, top: int
-) -> pd.DataFrame:
-    """For each pair, up to `top` diseases known for its miRNA and `top` miRNAs known for its disease."""
+def supporting_pairs(data: Dataset, pairs: pd.DataFrame, top: int = 3) -> pd.DataFrame:
+    """The known pairs that speak for each row of a frame of `mirna` and `disease`, strongest first.
+
+    Each row gets up to `top` of its miRNA's diseases and `top` of its disease's miRNAs. Columns are `pair`
+    (the row's position), `evidence`, the known pair's `mirna` and `disease`, `similarity` and `pmids`.
+    """
+    check_number("top", top, 1, whole=True)
+    if not isinstance(pairs, pd.DataFrame) or not {"mirna", "disease"} <= set(pairs.columns):
+        raise InputError("pairs must be a DataFrame with the columns mirna and disease, as rank returns.")
+    data = with_newcomers(data, pairs["mirna"].drop_duplicates(), pairs["disease"].drop_duplicates())
+    asked, rows, columns = _cells(data, pairs)
+    mirnas, diseases = relations_of(data)
+    narrower = covered_diseases(data)
+    by_disease = {"narrower": narrower, "broader": narrower.T.tocsr(), **diseases.weights}
     found = [
-        part.assign(row=rows[part["pair"]], column=part["relative"])
-        for part in _relatives(data.known.T, diseases, _DISEASE_EVIDENCE, "shares miRNAs", columns, rows, top)
+        part.assign(row=rows[part["cell"]], column=part["relative"])
+        for part in _relatives(data.known.T, by_disease, _DISEASE_EVIDENCE, columns, rows, top)
     ] + [
-        part.assign(row=part["relative"], column=columns[part["pair"]])
-        for part in _relatives(data.known, mirnas, _MIRNA_EVIDENCE, "shares diseases", rows, columns, top)
+        part.assign(row=part["relative"], column=columns[part["cell"]])
+        for part in _relatives(data.known, mirnas.weights, _MIRNA_EVIDENCE, rows, columns, top)
     ]
-    table = pd.concat(found).sort_values(["pair", "strength"], ascending=[True, False], kind="stable")
+    table = pd.concat(found).assign(pair=lambda table: asked[table["cell"]])
+    table = table.sort_values(["pair", "strength"], ascending=[True, False], kind="stable")
+    table = table.drop_duplicates(["pair", "row", "column"])
     papers = data.cached("papers_by_pair", lambda: _papers_by_pair(Evidence.of(data)))
     cells = zip(table["row"].tolist(), table["column"].tolist(), strict=True)
     return pd.DataFrame(
@@ -57,8 +76,8 @@ def find_reasons(
 
 
 def in_words(reasons: pd.DataFrame, n_pairs: int) -> list[str]:
-    """One line for each pair that `StackedRanker.reasons` was asked about; empty where it found none."""
-    about_diseases = {*_DISEASE_EVIDENCE.values(), "shares miRNAs"}
+    """One line for each pair that `supporting_pairs` was asked about; empty where it found none."""
+    about_diseases = set(_DISEASE_EVIDENCE.values())
     phrases: list[list[str]] = [[] for _ in range(n_pairs)]
     columns = (reasons[name].tolist() for name in ("pair", "evidence", "mirna", "disease", "pmids"))
     for pair, evidence, mirna, disease, pmids in zip(*columns, strict=True):
@@ -68,26 +87,37 @@ def in_words(reasons: pd.DataFrame, n_pairs: int) -> list[str]:
     return ["; ".join(own) for own in phrases]
 
 
+def _cells(data: Dataset, pairs: pd.DataFrame) -> Ints:
+    """Three rows of positions: in `pairs`, the miRNAs and the diseases. A name may stand for several."""
+    rows = {name: data.locate("mirna", name).tolist() for name in pairs["mirna"].drop_duplicates()}
+    columns = {name: data.locate("disease", name).tolist() for name in pairs["disease"].drop_duplicates()}
+    cells = [
+        cell
+        for pair, (mirna, disease) in enumerate(zip(pairs["mirna"], pairs["disease"], strict=True))
+        for cell in product([pair], rows[mirna], columns[disease])
+    ]
+    return np.array(cells, dtype=np.intp).reshape(-1, 3).T
+
+
 def _relatives(
     known: Bools,
-    relations: Relations,
+    weights: dict[str, sparse.csr_array],
     wording: dict[str, str],
-    by_profile: str,
     items: Ints,
     partners: Ints,
     top: int,
 ) -> Iterator[pd.DataFrame]:
     """The closest relatives of each item that are known for its partner. `known` has the items in rows."""
-    kinds = [kind for kind in wording if kind in relations.weights]
-    phrases = np.array([*(wording[kind] for kind in kinds), by_profile], dtype=object)
+    kinds = [kind for kind in wording if kind in weights]
+    phrases = np.array([wording[kind] for kind in (*kinds, "profile")], dtype=object)
     profiles, by_partner = sparse.csr_array(known).astype(float), sparse.csr_array(known.T)
     for start in range(0, max(len(items), 1), _PAIRS_AT_ONCE):
         distinct, position = np.unique(items[start : start + _PAIRS_AT_ONCE], return_inverse=True)
-        pair, relative = by_partner[partners[start : start + _PAIRS_AT_ONCE]].nonzero()
-        at = position[pair], relative
+        cell, relative = by_partner[partners[start : start + _PAIRS_AT_ONCE]].nonzero()
+        at = position[cell], relative
         measures = np.array(
             [
-                *(relations.weights[kind][distinct].toarray()[at] for kind in kinds),
+                *(weights[kind][distinct].toarray()[at] for kind in kinds),
                 _correlations(profiles, distinct)[at],
             ]
         )
@@ -95,14 +125,14 @@ def _relatives(
         kind = holds.argmax(axis=0)
         part = pd.DataFrame(
             {
-                "pair": pair + start,
+                "cell": cell + start,
                 "relative": relative,
                 "evidence": phrases[kind],
                 "similarity": measures[kind, np.arange(len(kind))],
                 "strength": measures.sum(axis=0),
             }
         )[holds.any(axis=0) & (relative != distinct[at[0]])]
-        yield part.sort_values("strength", ascending=False, kind="stable").groupby("pair").head(top)
+        yield part.sort_values("strength", ascending=False, kind="stable").groupby("cell").head(top)
 
 
 def _correlations(profiles: sparse.csr_array, items: Ints) -> Floats:

@@ -5,6 +5,7 @@ from sklearn.base import clone
 import mirlink
 from mirlink import _resources, baselines
 from mirlink.errors import InputError, TooLargeError
+from mirlink.mirbase import Precursor
 from reference import baselines as literal
 
 NEEDS = {
@@ -68,6 +69,22 @@ def test_equals_the_literal_formula_on_tiny_bare_matrices(name, matrix):
 )
 def test_parameters_reach_the_formula(name, parameters, sparse_data):
     assert_matches(getattr(baselines, name)(*parameters), sparse_data, *parameters)
+
+
+def test_hdmp_weighs_up_families_and_clusters(sparse_data):
+    names = [f"hsa-mir-{100 + i}" for i in range(sparse_data.shape[0])]
+    families = [f"family {i % 4}" if i % 5 else None for i in range(len(names))]
+    clusters = [i // 3 if i < 21 else None for i in range(len(names))]
+    entries = [
+        Precursor(
+            name, f"MI{i:07d}", family or "", "" if at is None else f"chr{at % 2}", (at or 0) // 2 * 10**5 + i
+        )
+        for i, (name, family, at) in enumerate(zip(names, families, clusters, strict=True))
+    ]
+    data = mirlink.Dataset(sparse_data.associations.set_axis(names), mirbase=mirlink.MirBase(entries))
+    assert_matches(baselines.HDMP(), data, 20, [families, clusters])
+    assert_matches(baselines.HDMP(group_boost=0), data)
+    assert (baselines.HDMP().fit(data).scores_.to_numpy() > literal_scores("HDMP", data) + 0.01).any()
 
 
 @pytest.mark.parametrize("threshold", [5.0, 0.05])

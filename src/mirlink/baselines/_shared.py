@@ -1,30 +1,13 @@
 """The inputs and checks that the baselines have in common."""
 
-from numbers import Integral, Real
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import check_scalar
 
 from mirlink._matrices import symmetric
 from mirlink._resources import require_memory
 from mirlink._types import Floats
 from mirlink.dataset import Dataset
-from mirlink.errors import InputError
-
-
-def check(model: object, name: str, low: float, high: Any = np.inf, closed: str = "neither") -> None:
-    """Refuse a parameter outside its range. An integer `low` asks for a whole number."""
-    value = getattr(model, name)
-    try:
-        kind = Integral if isinstance(low, int) else Real
-        check_scalar(value, name, kind, min_val=low, max_val=high, include_boundaries=closed)
-        if np.isnan(value):
-            raise ValueError(f"{name} must not be NaN.")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{type(model).__name__}: {error}") from None
 
 
 def require_room(model: object, data: Dataset, *, by_mirna: float, by_disease: float, by_pair: float) -> None:

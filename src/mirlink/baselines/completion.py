@@ -4,8 +4,9 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from mirlink._parameters import check_number
 from mirlink._types import Floats
-from mirlink.baselines._shared import check, links, network, require_room, without_noise
+from mirlink.baselines._shared import links, network, require_room, without_noise
 from mirlink.dataset import Dataset
 from mirlink.models.base import Model
 
@@ -32,9 +33,9 @@ class MCMDA(Model):
         self.n_iter = n_iter
 
     def _score(self, data: Dataset) -> Floats:
-        check(self, "threshold", 0.0)
-        check(self, "step", 0.0, 2.0)
-        check(self, "n_iter", 1, closed="left")
+        check_number("threshold", self.threshold, 0.01, 1e4)
+        check_number("step", self.step, 0.01, 1.99)
+        check_number("n_iter", self.n_iter, 1, whole=True)
         require_room(self, data, by_mirna=3, by_disease=0, by_pair=4)
         dual = links(data)
         if not dual.nnz:
@@ -98,11 +99,11 @@ class IMCMDA(Model):
         self.random_state = random_state
 
     def _score(self, data: Dataset) -> Floats:
-        check(self, "n_components", 1, closed="left")
-        check(self, "regularization", 0.0)
-        check(self, "n_iter", 1, closed="left")
+        check_number("n_components", self.n_components, 1, whole=True)
+        check_number("regularization", self.regularization, 1e-6)
+        check_number("n_iter", self.n_iter, 1, whole=True)
         if self.random_state is not None:
-            check(self, "random_state", 0, closed="left")
+            check_number("random_state", self.random_state, 0, whole=True)
         factors = 4 * self.n_components / np.array(data.shape)
         require_room(self, data, by_mirna=6 + factors[0], by_disease=6 + factors[1], by_pair=2)
         known, rng = links(data), np.random.default_rng(self.random_state)

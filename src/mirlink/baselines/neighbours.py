@@ -1,13 +1,16 @@
 """Baselines that score a pair by its most similar miRNAs and diseases."""
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from mirlink._types import Bools, Floats, Ints
-from mirlink.baselines._shared import check, links, network, require_room, without_noise
+from mirlink._parameters import check_number
+from mirlink._types import Bools, Floats
+from mirlink.baselines._shared import links, network, require_room, without_noise
 from mirlink.dataset import Dataset
 from mirlink.models.base import Model
 
+_CLUSTER_SPAN = 10_000
 _SMALLEST_BETWEEN_SCORE = 1e-12
 
 
@@ -15,7 +18,7 @@ class HDMP(Model):
     """Sums a miRNA's functional similarity to those of its nearest miRNAs that are known for the disease.
 
     With miRBase, a neighbour in the same family counts 1 + boost·(share of that family known for the
-    disease) times, and likewise one in the same genomic cluster.
+    disease) times, and likewise one in its genomic cluster: within 10 kb of it.
 
     Parameters
     ----------
@@ -33,21 +36,41 @@ class HDMP(Model):
         self.semantic = semantic
 
     def _score(self, data: Dataset) -> Floats:
-        check(self, "n_neighbors", 1, closed="left")
-        check(self, "group_boost", 0.0, closed="left")
-        require_room(self, data, by_mirna=8, by_disease=1, by_pair=5)
+        check_number("n_neighbors", self.n_neighbors, 1, whole=True)
+        check_number("group_boost", self.group_boost, 0, 100)
+        require_room(self, data, by_mirna=8, by_disease=1, by_pair=7)
         known = links(data)
-        # Multiplying out the two boosts gives four products of a neighbour matrix and a label matrix.
-        terms = [(_nearest(network(data.functional(self.semantic), diagonal=0), self.n_neighbors), known)]
-        for groups in _families_and_clusters(data):
-            together = sparse.csr_array((groups[:, None] == groups) & (groups >= 0)).astype(float)
-            share = sparse.diags_array(1 / np.maximum(together.sum(axis=1), 1)) @ together @ known
-            terms += [(near * together, labels * share * self.group_boost) for near, labels in terms]
-        return without_noise(sum(near @ labels.toarray() for near, labels in terms))
+        # Multiplying out the two boosts gives four sums over neighbours, each with its own factor.
+        near = _nearest(network(data.functional(self.semantic), diagonal=0), self.n_neighbors)
+        terms: list[tuple[sparse.csr_array, Floats | float]] = [(near, 1.0)]
+        for together in data.cached("HDMP groups", lambda: _families_and_clusters(data), uses_pairs=False):
+            boost = self.group_boost * (together @ known).toarray() / together.sum(axis=1)[:, None]
+            terms += [(near * together, factor * boost) for near, factor in terms]
+        return without_noise(sum(factor * (near @ known).toarray() for near, factor in terms))
 
 
-def _families_and_clusters(data: Dataset) -> list[Ints]:
-    return []
+def _families_and_clusters(data: Dataset) -> list[sparse.csr_array]:
+    """Two miRNA × miRNA matrices that mark each miRNA's group, itself included."""
+    if data.mirbase is None:
+        return []
+    families = pd.factorize(pd.Series([data.mirbase.family(name) or None for name in data.mirnas]))[0]
+    same_family = (families[:, None] == families) & (families >= 0)
+    same_cluster = np.zeros_like(same_family)
+    loci = pd.DataFrame(
+        [
+            (row, at.chromosome, at.start)
+            for row, name in enumerate(data.mirnas)
+            for at in data.mirbase.precursors(name)
+            if at.chromosome
+        ],
+        columns=["row", "chromosome", "start"],
+    )
+    for _, own in loci.groupby("chromosome"):
+        rows, starts = own["row"].to_numpy(), own["start"].to_numpy()
+        one, other = np.nonzero(np.abs(starts[:, None] - starts) <= _CLUSTER_SPAN)
+        same_cluster[rows[one], rows[other]] = True
+    itself = np.eye(len(families), dtype=bool)
+    return [sparse.csr_array(same | itself).astype(float) for same in (same_family, same_cluster)]
 
 
 def _nearest(similarity: Floats, count: int) -> sparse.csr_array:

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import linalg
 
+from mirlink._parameters import check_number
 from mirlink._types import Axis, Floats
-from mirlink.baselines._shared import check, links, network, require_room, without_noise
+from mirlink.baselines._shared import links, network, require_room, without_noise
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.models.base import Model
@@ -29,8 +30,8 @@ class PBMDA(Model):
         self.semantic = semantic
 
     def _score(self, data: Dataset) -> Floats:
-        check(self, "decay", 0.0)
-        check(self, "threshold", 0.0, 1.0, "both")
+        check_number("decay", self.decay, 0.01, 100)
+        check_number("threshold", self.threshold, 0, 1)
         require_room(self, data, by_mirna=8, by_disease=8, by_pair=5)
         known = links(data)
         mirna_step, mirna_routes = self._routes(data, "mirna")
@@ -43,7 +44,7 @@ class PBMDA(Model):
         return without_noise(scores)
 
     def _routes(self, data: Dataset, axis: Axis) -> tuple[Floats, Floats]:
-        """Edge weights in a path of three, and the weight of all one- and two-edge routes between two nodes."""
+        """Edge weights in a path of three, and the summed weights of routes of one or two edges."""
         edges = network(data.integrated(axis, self.semantic), diagonal=0)
         edges[edges < self.threshold] = 0
         step = edges ** (3 * self.decay)
@@ -71,11 +72,9 @@ class HGIMDA(Model):
         self.semantic = semantic
 
     def _score(self, data: Dataset) -> Floats:
-        check(self, "alpha", 0.0, 1.0)
+        check_number("alpha", self.alpha, 0, 0.999)
         if self.normalization not in ("symmetric", "rows"):
-            raise InputError(
-                f"HGIMDA: normalization must be 'symmetric' or 'rows'; got {self.normalization!r}."
-            )
+            raise InputError(f"normalization must be 'symmetric' or 'rows'; got {self.normalization!r}.")
         require_room(self, data, by_mirna=9, by_disease=9, by_pair=6)
         mirna_values, left, mirna_scale = self._spectrum(data, "mirna")
         disease_values, right, disease_scale = self._spectrum(data, "disease")
@@ -113,7 +112,7 @@ class RWRMDA(Model):
         self.semantic = semantic
 
     def _score(self, data: Dataset) -> Floats:
-        check(self, "restart", 0.0, 1.0)
+        check_number("restart", self.restart, 0.001, 1)
         require_room(self, data, by_mirna=6, by_disease=1, by_pair=5)
         edges = network(data.functional(self.semantic))
         system = np.eye(len(edges)) - (1 - self.restart) * edges / edges.sum(axis=0)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from mirlink._parameters import check_number
 from mirlink._types import Floats
-from mirlink.baselines._shared import check, network, require_room, without_noise
+from mirlink.baselines._shared import network, require_room, without_noise
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.models.base import Model
@@ -30,8 +31,8 @@ class RLSMDA(Model):
         self.semantic = semantic
 
     def _score(self, data: Dataset) -> Floats:
-        check(self, "mirna_weight", 0.0, 1.0, "both")
-        check(self, "regularization", 0.0)
+        check_number("mirna_weight", self.mirna_weight, 0, 1)
+        check_number("regularization", self.regularization, 1e-6)
         require_room(self, data, by_mirna=5, by_disease=5, by_pair=6)
         known = data.known.astype(float)
         by_mirna = self._smooth(network(data.functional(self.semantic)), known)

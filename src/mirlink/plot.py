@@ -1,0 +1,52 @@
+"""Validation results on matplotlib axes, with popularity drawn in. Needs the `plot` extra.
+
+Each function takes a `Result`, a `Comparison` or a list of results from the same folds. It draws on `ax`, or
+on a new figure one journal column wide, and returns the axes.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from mirlink.errors import InputError
+from mirlink.report import charts
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["per_disease", "precision_recall", "roc"]
+
+
+def roc(results: Any, *, scope: str = "global", ax: "Axes | None" = None) -> "Axes":
+    """ROC curves of the "global", "local" or "within_mirna" ranks."""
+    return _draw(charts.roc(charts.results_of(results), scope), ax, "lower right")
+
+
+def precision_recall(results: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Precision against recall, among all unknown pairs."""
+    return _draw(charts.precision_recall(charts.results_of(results)), ax, "upper right")
+
+
+def per_disease(results: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Each disease's AUC against popularity's: the model is better above the diagonal."""
+    return _draw(charts.per_disease(charts.results_of(results)), ax, "lower right")
+
+
+def _draw(chart: charts.Chart, ax: "Axes | None", corner: Any) -> "Axes":
+    if not chart.series:
+        raise InputError(f"{chart.title} is not defined for these results.")
+    if ax is None:
+        try:
+            from matplotlib import pyplot
+        except ImportError as error:
+            raise ImportError("Plots need matplotlib: pip install 'mirlink[plot]'") from error
+        _, ax = pyplot.subplots(figsize=(3.5, 3.5), layout="constrained")
+    for position, (label, x, y, color, style) in enumerate(chart.series):
+        look: dict[str, Any] = {"linestyle": style, "linewidth": 0.8 if style == "dotted" else 1.3}
+        if style == "points":
+            look = {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0, "alpha": 0.6}
+        # A dollar sign would start mathematics, and a leading underscore would hide the label.
+        label = ("\u200b" if label.startswith("_") else "") + label.replace("$", r"\$")
+        ax.plot(x, y, label=label, color=color, clip_on=False, zorder=3 - position / 100, **look)
+    ax.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(0, 1), ylim=(0, chart.y_max), box_aspect=1)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(loc=corner, frameon=False, fontsize="x-small")
+    return ax

@@ -1,0 +1,101 @@
+"""One self-contained HTML page for a study, a validation or a comparison."""
+
+import base64
+import hashlib
+import platform
+from importlib import metadata, resources
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from mirlink._types import StrPath
+from mirlink._version import __version__
+from mirlink.dataset import Dataset, as_dataset
+from mirlink.errors import InputError
+from mirlink.io.output import replacing
+from mirlink.report import charts, tables
+from mirlink.report.predictions import prediction_content
+from mirlink.report.validation import validation_content
+from mirlink.validation.cases import CaseStudy
+from mirlink.validation.comparison import Comparison
+from mirlink.validation.result import Result
+
+
+def write_report(subject: CaseStudy | Result | Comparison, path: StrPath, *, data: Any = None) -> None:
+    """Write a page that works offline, for what `case_study`, `evaluate` or `compare` returned.
+
+    A validation result does not hold its data set. Pass it as `data`, and the page also shows the input
+    files and what became of their names, and links diseases to MeSH.
+    """
+    if isinstance(subject, CaseStudy):
+        data, models = subject.data, [subject.model]
+        (n_mirnas, n_diseases), n_pairs = data.shape, data.known.sum()
+        size = {"mirnas": n_mirnas, "diseases": n_diseases, "pairs": n_pairs}
+        run = {"mirlink": __version__, "inputs": data.fingerprints(), "data": size}
+        template, content = "predictions.html", prediction_content(subject)
+    elif isinstance(subject, Result | Comparison):
+        results = charts.results_of(subject)
+        run, models = results[0].provenance, [result.provenance["model"] for result in results]
+        data = None if data is None else as_dataset(data)
+        if data is not None and data.fingerprints()["associations"] != run["inputs"]["associations"]:
+            raise InputError("This result was made with other data than that passed as data.")
+        template, content = "validation.html", validation_content(subject, data)
+    else:
+        raise InputError(
+            f"A report shows what case_study, evaluate or compare returns; got a {type(subject).__name__}."
+        )
+    page = _render(template, run=run, models=models, **content, **_inputs(data))
+    with replacing(path) as partial:
+        partial.write_text(page, encoding="utf-8", newline="\n")
+
+
+def _inputs(data: Dataset | None) -> dict[str, Any]:
+    report = data and data.report
+    versions = {"Python": platform.python_version()}
+    versions |= {
+        name: metadata.version(name) for name in ("mirlink", "numpy", "scipy", "pandas", "scikit-learn")
+    }
+    return {
+        "files": data.sources if data else {},
+        "versions": versions,
+        "notes": str(report) if report else "",
+        "names": _names(report.names) if report else None,
+    }
+
+
+def _names(names: pd.DataFrame) -> dict[str, Any]:
+    return tables.table(
+        [
+            (tables.numbers if title == "rows" else tables.names)(title.capitalize(), values)
+            for title, values in names.items()
+        ]
+    )
+
+
+def _render(template: str, **content: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_template),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals["svg_path"] = _svg_path
+    script = _template("tables.js")
+    # The page's policy lets this script run, and nothing else.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    style = _template("page.css")
+    return environment.get_template(template).render(
+        script=script, script_digest=digest, style=style, **content
+    )
+
+
+def _template(name: str) -> str:
+    return (resources.files("mirlink.report") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _svg_path(series: charts.Series, side: int, y_max: float) -> str:
+    points = [f"{x * side:.1f} {(1 - y / y_max) * side:.1f}" for x, y in zip(series.x, series.y, strict=True)]
+    return "".join(f"M{point}h0" for point in points) if series.style == "points" else "M" + "L".join(points)

@@ -1,0 +1,143 @@
+"use strict";
+// Draws each table that tables.py embeds. Text reaches the page only as text nodes, never as markup.
+
+const PAGE_ROWS = 100;
+const PMIDS_SHOWN = 3;
+const collator = new Intl.Collator("en", { numeric: true });
+
+function element(tag, children = [], properties = {}) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function link(text, href) {
+  return href ? element("a", [text], { href, target: "_blank", rel: "noreferrer" }) : text;
+}
+
+function listItem([label, text, pmids]) {
+  const pubmed = "https://pubmed.ncbi.nlm.nih.gov/";
+  const papers = pmids.slice(0, PMIDS_SHOWN).flatMap((pmid) => [" ", link(pmid, `${pubmed}${pmid}/`)]);
+  if (pmids.length > PMIDS_SHOWN) {
+    papers.push(" ", link(`+${pmids.length - PMIDS_SHOWN}`, `${pubmed}?term=${pmids.join(",")}`));
+  }
+  return element("li", [label && element("span", [`${label}: `]), text, ...papers]);
+}
+
+// For each kind of column: a row's cell, its sort key, and whether it holds a searched word.
+const KINDS = {
+  number: ({ values, format }) => {
+    const style = new Intl.NumberFormat("en", format);
+    return {
+      cell: (row) => [values[row] === null ? "–" : style.format(values[row])],
+      keys: () => values,
+      holds: () => () => false,
+    };
+  },
+  name: ({ values, names, links }) => ({
+    cell: (row) => [link(names[values[row]], links[values[row]])],
+    keys() {
+      const place = [];
+      [...names.keys()].sort((a, b) => collator.compare(names[a], names[b])).forEach((n, i) => (place[n] = i));
+      return values.map((name) => (names[name] ? place[name] : null));
+    },
+    holds(word) {
+      const found = names.map((name) => name.toLowerCase().includes(word));
+      return (row) => found[values[row]];
+    },
+  }),
+  items: ({ values, items }) => {
+    let texts;
+    return {
+      cell: (row) => [element("ul", values[row].map((item) => listItem(items[item])))],
+      keys: () => values.map((own) => -own.length),
+      holds(word) {
+        texts ??= items.map((item) => item.join(" ").toLowerCase());
+        const found = texts.map((text) => text.includes(word));
+        return (row) => values[row].some((item) => found[item]);
+      },
+    };
+  },
+};
+
+function drawTable(root) {
+  const table = JSON.parse(root.querySelector("script").textContent);
+  const columns = table.columns.map((column) => ({ ...column, ...KINDS[column.kind](column) }));
+  const [search, count, head, body, more] = [".rows input", "output", "thead tr", "tbody", ".more"].map(
+    (selector) => root.querySelector(selector),
+  );
+  let list = table.lists[0];
+  let sorted = null;
+  let direction = 1;
+  let rows = [];
+
+  // Within one list, the column that names it would only repeat that name.
+  const shownColumns = () => columns.filter((column) => column.title !== list.hides);
+
+  function header(column) {
+    const button = element("button", [column.title]);
+    button.onclick = () => {
+      direction = sorted === column ? -direction : 1;
+      sorted = column;
+      update();
+      head.children[shownColumns().indexOf(column)].firstChild.focus();
+    };
+    const cell = element("th", [button], { className: column.kind, scope: "col" });
+    if (sorted === column) cell.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+    return cell;
+  }
+
+  function showMore() {
+    for (const row of rows.slice(body.children.length, body.children.length + PAGE_ROWS)) {
+      const cells = shownColumns().map((column) => element("td", column.cell(row), { className: column.kind }));
+      body.append(element("tr", cells));
+    }
+    more.hidden = body.children.length === rows.length;
+  }
+
+  function update() {
+    rows = Array.from({ length: list.stop - list.start }, (_, i) => list.start + i);
+    const total = rows.length.toLocaleString("en");
+    for (const word of search.value.toLowerCase().split(/\s+/).filter(Boolean)) {
+      const tests = shownColumns().map((column) => column.holds(word));
+      rows = rows.filter((row) => tests.some((holds) => holds(row)));
+    }
+    if (sorted) {
+      const keys = sorted.keys();
+      rows.sort((a, b) => (keys[a] === null) - (keys[b] === null) || direction * (keys[a] - keys[b]));
+    }
+    count.replaceChildren(link(list.name, list.link), list.name && ": ", `${rows.length.toLocaleString("en")} of ${total} rows`);
+    head.replaceChildren(...shownColumns().map(header));
+    body.replaceChildren();
+    showMore();
+    body.closest(".scroll").scrollTop = 0;
+  }
+
+  const nav = root.querySelector("nav");
+  if (nav) {
+    const everything = { name: "All lists", start: 0, stop: table.lists.at(-1).stop };
+    const buttons = [everything, ...table.lists].map((own) => {
+      const button = element("button", [own.name]);
+      button.onclick = () => {
+        nav.querySelector("[aria-current]")?.removeAttribute("aria-current");
+        button.setAttribute("aria-current", "true");
+        list = own;
+        update();
+      };
+      return button;
+    });
+    buttons[1].setAttribute("aria-current", "true");
+    nav.querySelector(".scroll").append(...buttons);
+    nav.querySelector("input").oninput = ({ target }) => {
+      const words = target.value.toLowerCase().split(/\s+/);
+      for (const button of buttons.slice(1)) {
+        button.hidden = !words.every((word) => button.textContent.toLowerCase().includes(word));
+      }
+    };
+  }
+  search.oninput = update;
+  more.onclick = showMore;
+  update();
+}
+
+document.querySelectorAll(".browser").forEach(drawTable);

@@ -1,0 +1,46 @@
+"""Checks lists of candidates against evidence, beside what popularity and chance would get."""
+
+import numpy as np
+import pandas as pd
+
+from mirlink._types import Bools, Ints
+from mirlink.dataset import Dataset
+from mirlink.models.popularity import Popularity
+from mirlink.validation.cases.result import CUTS, Listing
+
+
+def confirm(candidates: pd.DataFrame, cells: dict[str, pd.DataFrame], data: Dataset) -> pd.DataFrame:
+    """`pair`, `source` and `pmids`, newest first, for each candidate in each source that has it."""
+    rows, columns = positions(candidates, data)
+    pairs = pd.DataFrame({"row": rows, "column": columns, "pair": np.arange(len(rows))})
+    found = []
+    for source, own in cells.items():
+        papers: dict[int, list[int]] = {}
+        hits = pairs.merge(own).sort_values("pmid", ascending=False)
+        for pair, pmid in zip(hits["pair"].tolist(), hits["pmid"].tolist(), strict=True):
+            papers.setdefault(pair, []).extend([] if pmid is pd.NA else [pmid])
+        found += [(pair, source, tuple(pmids)) for pair, pmids in papers.items()]
+    table = pd.DataFrame(found, columns=["pair", "source", "pmids"])
+    return table.sort_values("pair", kind="stable", ignore_index=True)
+
+
+def count_confirmed(
+    listings: list[Listing], confirmed: Bools, data: Dataset, *, include_implied: bool
+) -> pd.DataFrame:
+    """Confirmed candidates at the head of each list. `data` has the labels of `confirmed`."""
+    counts, popularity, fitted_to = [], Popularity(), None
+    for query, table, training in listings:
+        if training is not fitted_to:
+            fitted_to = training
+            popularity.fit(training.reindex(data.mirnas, data.diseases))
+        pool = popularity.rank(**{query.axis: query.name}, top=None, include_implied=include_implied)
+        ours, popular = (confirmed[positions(ranked, data)] for ranked in (table, pool))
+        for cut in sorted({min(cut, len(table)) for cut in CUTS}):
+            chance = cut * popular.sum() / max(len(popular), 1)
+            counts.append((query.title, cut, ours[:cut].sum(), popular[:cut].sum(), chance))
+    return pd.DataFrame(counts, columns=["list", "top", "confirmed", "popularity", "chance"])
+
+
+def positions(pairs: pd.DataFrame, data: Dataset) -> tuple[Ints, Ints]:
+    """The row and column of each of `pairs`."""
+    return data.mirnas.get_indexer(pairs["mirna"]), data.diseases.get_indexer(pairs["disease"])

@@ -1,0 +1,202 @@
+"""Fits a model, lists its candidates and checks them."""
+
+import copy
+import inspect
+import logging
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from mirlink._matrices import examples
+from mirlink._parameters import check_number
+from mirlink._resources import limit_threads
+from mirlink._types import Bools, Floats
+from mirlink.dataset import Dataset, as_dataset
+from mirlink.errors import InputError, MirlinkWarning
+from mirlink.models.base import Model
+from mirlink.validation.cases.confirmation import confirm, count_confirmed, positions
+from mirlink.validation.cases.evidence import match_evidence, read_evidence
+from mirlink.validation.cases.notes import notes_in_brief
+from mirlink.validation.cases.queries import Query, resolve_queries
+from mirlink.validation.cases.result import CaseStudy, Listing
+from mirlink.validation.contestant import Contestant
+from mirlink.validation.provenance import describe_model
+
+logger = logging.getLogger(__name__)
+
+
+def case_study(
+    model: Any,
+    data: Any,
+    disease: Any = None,
+    mirna: Any = None,
+    *,
+    evidence: Any = None,
+    hide_known: bool = False,
+    top: int | None = 50,
+    include_implied: bool = True,
+    beyond_popularity: bool = False,
+    protocol: str = "strict",
+    n_jobs: int | None = None,
+) -> CaseStudy:
+    """List a model's best candidates, and count those that outside evidence confirms.
+
+    Parameters
+    ----------
+    model
+        Any model that `evaluate` takes. One that is fitted to this very `data` is not fitted again.
+    data
+        A `Dataset`, or a bare miRNA × disease matrix.
+    disease, mirna
+        A name or several; each gets its own list. With neither, every disease gets one.
+    evidence
+        A file of pairs, a `Dataset` or a frame of `mirna` and `disease`; a list of them; or a dict from
+        names to them. A newer release as evidence checks a model that was trained on an older one.
+    hide_known
+        Rank for each name from a fit that lacks all its pairs. Those pairs then count as evidence.
+    top
+        The length of each list, or None for all candidates.
+    include_implied
+        List implied pairs too, as published case studies do.
+    beyond_popularity
+        Rank by how far a pair stands out from popularity, with a model that can.
+    protocol
+        With `hide_known`, as in `evaluate`: "published" lets the hidden pairs into functional similarity.
+    n_jobs
+        Cores for a model that does not set its own.
+
+    Examples
+    --------
+    >>> study = case_study(mirlink.L1Graph(), data, "Lung Neoplasms", evidence="dbDEMC_pairs.txt")
+    >>> study.counts  # doctest: +SKIP
+    """
+    data = as_dataset(data)
+    contestant = Contestant(model, data)
+    if not isinstance(model, Model):
+        model = contestant.model if isinstance(contestant.model, Model) else _Outside(contestant)
+    if top is not None:
+        check_number("top", top, 1, whole=True)
+    options: dict[str, Any] = {"top": top, "include_implied": include_implied}
+    if beyond_popularity:
+        if "beyond_popularity" not in inspect.signature(model.rank).parameters:
+            raise InputError(f"{contestant.name} cannot rank beyond popularity; the stacked model can.")
+        options["beyond_popularity"] = True
+    if hide_known and disease is None and mirna is None:
+        raise InputError(
+            "Name the disease or miRNA whose pairs to hide. NewDisease hides each disease in turn."
+        )
+    if protocol != "strict" and not (hide_known and protocol == "published"):
+        raise InputError(f"protocol must be 'strict' or, with hide_known, 'published'; got {protocol!r}.")
+    queries = resolve_queries(data, disease, mirna, newcomers=getattr(model, "ranks_newcomers", False))
+    labelled = _with_newcomers(data, queries)
+
+    cells, sources = {}, {}
+    for source, records in read_evidence(evidence).items():
+        cells[source], sources[source] = match_evidence(records, labelled)
+        logger.info("%s: %s", source, sources[source])
+    if hide_known:
+        cells["hidden pairs"] = _hidden_records(data, queries)
+        sources["hidden pairs"] = "The known pairs that the model did not see."
+    confirmed = np.zeros(labelled.shape, dtype=bool)
+    for own in cells.values():
+        confirmed[own["row"], own["column"]] = True
+    if cells:
+        _warn_of_gaps(queries, confirmed, labelled)
+
+    hiding = protocol if hide_known else None
+    with limit_threads(n_jobs):
+        listings = list(_listings(model, data, queries, hiding, options))
+    with notes_in_brief():
+        counts = count_confirmed(
+            listings if cells else [], confirmed, labelled, include_implied=include_implied
+        )
+
+    tables = [listing.table for listing in listings]
+    candidates = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    candidates.attrs["implied_left_out"] = left_out = sum(t.attrs["implied_left_out"] for t in tables)
+    if left_out:
+        logger.info("Left out %d implied pairs: known for a narrower disease or another locus.", left_out)
+    confirmations = confirm(candidates, cells, labelled)
+    if cells:
+        named = confirmations.groupby("pair")["source"].agg("; ".join)
+        candidates["evidence"] = named.reindex(candidates.index, fill_value="").astype(object)
+    description = _in_words(contestant.name, hiding, beyond_popularity, include_implied)
+    return CaseStudy(
+        candidates, counts, confirmations, sources, description, describe_model(contestant), data, listings
+    )
+
+
+class _Outside(Model):
+    """Gives a function or a foreign object the ranking of a built-in model."""
+
+    def __init__(self, contestant: Contestant) -> None:
+        self.contestant = contestant
+
+    def _score(self, data: Dataset) -> Floats:
+        scores = self.contestant.fit_scores(data)
+        if np.isnan(scores[~data.known]).any():
+            raise InputError(f"{self.contestant.name} gave NaN scores, which cannot be ranked.")
+        return scores
+
+
+def _listings(
+    model: Model, data: Dataset, queries: list[Query], hiding: str | None, options: dict[str, Any]
+) -> Iterator[Listing]:
+    """Each query's list: from one fit or, given a protocol for `hiding`, from a fit of its own."""
+    for group in [[query] for query in queries] if hiding else [queries]:
+        training = data.for_protocol(hiding).without(group[0].pairs(data)) if hiding else data
+        if not training.known.any():
+            raise InputError(f"Hiding the pairs of {group[0].title} would leave nothing to learn from.")
+        fitted = model if getattr(model, "data_", None) is training else _unfitted(model).fit(training)
+        with notes_in_brief():
+            tables = [fitted.rank(**{query.axis: query.name}, **options) for query in group]
+        # Made afresh, so that the study does not hold on to every fold's similarities.
+        kept = data.for_protocol(hiding).without(group[0].pairs(data)) if hiding else data
+        yield from (Listing(query, table, kept) for query, table in zip(group, tables, strict=True))
+
+
+def _unfitted(model: Model) -> Model:
+    return copy.copy(model) if isinstance(model, _Outside) else clone(model)
+
+
+def _with_newcomers(data: Dataset, queries: list[Query]) -> Dataset:
+    labels = {axis: dict.fromkeys(data.labels(axis)) for axis in ("mirna", "disease")}
+    for query in queries:
+        labels[query.axis].update(dict.fromkeys(query.labels))
+    return data if tuple(map(len, labels.values())) == data.shape else data.reindex(*labels.values())
+
+
+def _hidden_records(data: Dataset, queries: list[Query]) -> pd.DataFrame:
+    hidden = np.zeros(data.shape, dtype=bool)
+    for fold in (query.pairs(data) for query in queries):
+        hidden[fold.rows, fold.columns] = True
+    records = data.records
+    rows, columns = positions(records, data)
+    cells = pd.DataFrame({"row": rows, "column": columns, "pmid": records["pmid"].array})
+    return cells[hidden[rows, columns]].drop_duplicates()
+
+
+def _warn_of_gaps(queries: list[Query], confirmed: Bools, data: Dataset) -> None:
+    mentioned = {*data.mirnas[confirmed.any(axis=1)], *data.diseases[confirmed.any(axis=0)]}
+    if gaps := [query.title for query in queries if mentioned.isdisjoint(query.labels)]:
+        message = f"The evidence has no pair for {examples(gaps)}, so it can confirm nothing there."
+        warnings.warn(message, MirlinkWarning, stacklevel=3)
+
+
+def _in_words(name: str, hiding: str | None, beyond_popularity: bool, include_implied: bool) -> str:
+    sentences = [
+        f"For each list, {name} learned from the known pairs except that list's own, and ranked the others."
+        if hiding
+        else f"{name} learned from all known pairs, and ranked those that are not known.",
+        "Functional similarity was kept from the full data, so it has seen the hidden pairs."
+        * (hiding == "published"),
+        "Candidates are ordered by how far they stand out from popularity." * beyond_popularity,
+        "Implied pairs, which are known for a narrower disease or for another locus of the miRNA, are "
+        + ("listed too." if include_implied else "left out."),
+        "Scores order the candidates; they are not probabilities.",
+    ]
+    return " ".join(filter(None, sentences))

@@ -291,16 +291,13 @@ class Dataset:
         """Semantic or functional similarity where defined, then `mirna_similarity`, and Gaussian elsewhere."""
 
         def compute() -> Floats:
-            values = self.gaussian(axis).to_numpy()
-            known = (
-                [self.semantic(method)]
-                if axis == "disease"
-                else [self.mirna_similarity, self.functional(method)]
-            )
-            for better in (frame.to_numpy() for frame in known if frame is not None):
-                values = np.where(np.isnan(better), values, better)
-            return values
+            values = (self.semantic(method) if axis == "disease" else self.functional(method)).to_numpy()
+            if axis == "mirna" and "mirna_similarity" in self._supplied:
+                values = np.where(np.isnan(values), self._supplied["mirna_similarity"], values)
+            unknown = np.isnan(values)
+            return np.where(unknown, self.gaussian(axis).to_numpy(), values) if unknown.any() else values
 
+        self.labels(axis)
         return self._labelled(self.cached(("integrated", axis, method), compute), axis)
 
     def _labelled(self, values: Floats, axis: Axis) -> pd.DataFrame:

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from mirlink.names import folded
 
 _WORD = re.compile(r"[^\W_]+|\+")
-_POSSESSIVE = re.compile(r"'s\b")
+
 # Remarks that leave the disease as it is: "no subtype given", and the number of a repeated label.
 _REMARK = re.compile(r"[\[(,]\s*(?:unspecifi\w+|nos|not otherwise specified)\s*[\])]?$| \(\d+\)$")
-_BRACKETED = re.compile(r"(.+?) ?\(([^()]+)\)")
+_BRACKETED = re.compile(r"([^()]+)\(([^()]+)\)")
 _BRITISH = re.compile(r"(?<=\w)ae(?=\w)|^oe|(?<=[cfh])oe(?=[alt])|(?<=\w\w)our$")
 _FILLERS = frozenset({"of", "the", "and"})
+# Short names of organs, and the word that they leave out.
+_IMPLIED_BY = {"bladder": "urinary", "cervix": "uterus"}
 _SAME_WORD = {
     word: words[0]
     for words in map(
@@ -24,7 +26,13 @@ _SAME_WORD = {
             "disease disorder",
             *("1 i", "2 ii", "3 iii", "4 iv"),
             # An organ and its adjectives.
-            *("brain cerebral", "colon colonic", "endometrium endometrial", "esophagus esophageal"),
+            *(
+                "brain cerebral",
+                "cervix cervical",
+                "colon colonic",
+                "endometrium endometrial",
+                "esophagus esophageal",
+            ),
             *("heart cardiac", "intestine intestinal", "kidney renal", "larynx laryngeal", "liver hepatic"),
             *("lung pulmonary", "mouth oral", "nasopharynx nasopharyngeal", "ovary ovarian"),
             *("pancreas pancreatic", "pharynx pharyngeal", "prostate prostatic", "rectum rectal"),
@@ -48,7 +56,7 @@ def words(name: str) -> tuple[str, ...]:
     """The words of a folded name in sorted order, without accents, punctuation or a possessive."""
     if not name.isascii():
         name = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return tuple(sorted(_WORD.findall(_POSSESSIVE.sub("", name))))
+    return tuple(sorted(_WORD.findall(f"{name} ".replace("'s ", " ").replace("'s,", " "))))
 
 
 @lru_cache(maxsize=2**16)
@@ -61,21 +69,28 @@ def _standard(word: str) -> str:
 
 def standard_words(name: str) -> tuple[str, ...]:
     """`words`, each in one standard form: singular, American, and the noun for an organ's adjective."""
-    return tuple(sorted(_standard(word) for word in words(name) if word not in _FILLERS))
+    standard = [_standard(word) for word in words(name) if word not in _FILLERS]
+    for organ, implied in _IMPLIED_BY.items():
+        if organ in standard and implied in standard:
+            standard.remove(implied)
+    return tuple(sorted(standard))
 
 
 class DiseaseIndex:
     """Looks a name up among `names` and their `synonyms`, by the strictest rule that finds anything."""
 
     def __init__(self, names: Sequence[str], synonyms: Sequence[Sequence[str]] = ()) -> None:
-        self._spellings = {"heading": [(name,) for name in names], "synonym": synonyms}
-        self._tables: dict[tuple[str, str], dict[Key, tuple[int, ...]]] = {}
+        self._spellings = {
+            "heading": [(folded(name), position) for position, name in enumerate(names)],
+            "synonym": [(folded(name), position) for position, own in enumerate(synonyms) for name in own],
+        }
+        self._tables: dict[tuple[str, str], dict[Key, list[tuple[str, int]]]] = {}
 
     def exact(self, name: object) -> Match:
         """The match by heading or synonym, whatever the case."""
         for kind in self._spellings:
             if found := self._table(kind, str).get(folded(name)):
-                return Match(found, kind)
+                return _match(found, kind)
         return Match()
 
     def find(self, name: object) -> Match:
@@ -83,36 +98,39 @@ class DiseaseIndex:
         match = self.exact(name)
         if match.positions:
             return match
-        for rule, form, key in self._keys(folded(name)):
+        for rule, text, key in _readings(folded(name)):
             for kind in self._spellings:
-                if key and (found := self._table(kind, form).get(key)):
-                    return Match(found, rule)
+                if key and (found := self._table(kind, standard_words).get(key)):
+                    same_words = [entry for entry in found if words(entry[0]) == words(text)]
+                    return _match(same_words or found, rule or ("word order" if same_words else "word form"))
         return Match()
 
-    def _keys(self, name: str) -> Iterator[tuple[str, Callable[[str], Key], Key]]:
-        yield "word order", words, words(name)
-        yield "word form", standard_words, standard_words(name)
-        plain = _without_remark(name)
-        yield "remark", words, words(plain)
-        yield "remark", standard_words, standard_words(plain)
-        # MeSH files a carcinoma that is named only by its organ under that organ's neoplasms.
-        standard = standard_words(plain)
-        if "carcinoma" in standard and len(standard) > 1:
-            yield (
-                "site",
-                standard_words,
-                tuple(sorted("neoplasm" if w == "carcinoma" else w for w in standard)),
-            )
-
-    def _table(self, kind: str, form: Callable[[str], Key]) -> dict[Key, tuple[int, ...]]:
+    def _table(self, kind: str, form: Callable[[str], Key]) -> dict[Key, list[tuple[str, int]]]:
         # Built on first use: most names are found by the first table.
         if (kind, form.__name__) not in self._tables:
-            table: dict[Key, tuple[int, ...]] = {}
-            for position, spellings in enumerate(self._spellings[kind]):
-                for key in {form(folded(spelling)) for spelling in spellings}:
-                    table[key] = (*table.get(key, ()), position)
+            table: dict[Key, list[tuple[str, int]]] = {}
+            for entry in self._spellings[kind]:
+                table.setdefault(form(entry[0]), []).append(entry)
             self._tables[kind, form.__name__] = table
         return self._tables[kind, form.__name__]
+
+
+def _match(entries: list[tuple[str, int]], rule: str) -> Match:
+    return Match(tuple(sorted({position for _, position in entries})), rule)
+
+
+def _readings(name: str) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """Ever freer readings of `name`: the rule, the text and its standard words."""
+    yield "", name, standard_words(name)
+    plain = _without_remark(name)
+    standard = standard_words(plain)
+    yield "remark", plain, standard
+    if {"virus", "infection"} <= set(standard):
+        yield "virus", plain, tuple(word for word in standard if word not in ("virus", "infection"))
+    # MeSH has neoplasms of an organ, and carcinomas of a type of cell.
+    old, new = ("neoplasm", "carcinoma") if "cell" in standard else ("carcinoma", "neoplasm")
+    if old in standard and len(standard) > 1:
+        yield "cancer type", plain, tuple(sorted(new if word == old else word for word in standard))
 
 
 def _without_remark(name: str) -> str:

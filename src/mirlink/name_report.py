@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from difflib import SequenceMatcher
 from functools import cached_property
 from html import escape
 
@@ -12,7 +13,6 @@ from mirlink._matrices import examples
 from mirlink._types import Axis
 from mirlink.account import Account
 from mirlink.disease_names import standard_words
-from mirlink.errors import close_matches
 from mirlink.io.source import AXES, PLURAL, each
 from mirlink.mirbase import MirBase
 from mirlink.names import folded
@@ -20,8 +20,10 @@ from mirlink.ontology import Ontology
 
 OUTCOMES = ("matched", "merged", "kept without ontology", "dropped")
 _NOT_FOUND = {"disease": "not in the ontology", "mirna": "not in miRBase"}
-_OUTSIDE = "a MeSH heading outside the chosen categories"
+_OUTSIDE = "in MeSH but outside the chosen categories"
+_WITHDRAWN = "withdrawn from miRBase"
 _SHOWN_IN_HTML = 50
+_ALIKE = 0.85
 
 
 class NameReport:
@@ -110,11 +112,10 @@ class NameReport:
             shared = Counter[str]()
             for start in _word_starts(name):
                 shared.update(dict.fromkeys(sorted(by_start[start]), 1 + 100 // (len(by_start[start]) + 1)))
-            likely = {
-                " ".join(standard_words(folded(heading))): heading for heading, _ in shared.most_common(30)
-            }
-            for close in close_matches(" ".join(standard_words(folded(name))), likely, limit=1):
-                suggested[name] = likely[close]
+            fits = [(_likeness(name, heading), heading) for heading, _ in shared.most_common(20)]
+            likeness, heading = max(fits, default=(0.0, ""))
+            if likeness >= _ALIKE:
+                suggested[name] = heading
         return suggested
 
     @cached_property
@@ -132,7 +133,7 @@ class NameReport:
             if self._mirbase is None:
                 return "", ""
             precursors = ", ".join(entry.name for entry in self._mirbase.precursors(name))
-            why = "withdrawn from miRBase" if folded(name) in self._mirbase.withdrawn else _NOT_FOUND[axis]
+            why = _WITHDRAWN if folded(name) in self._mirbase.withdrawn else _NOT_FOUND[axis]
             return precursors, "" if precursors else why
         if self._ontology is None:
             return "", ""
@@ -183,18 +184,11 @@ class NameReport:
         names = self.names[self.names["outcome"] != "merged"].sort_values(
             "rows", ascending=False, kind="stable"
         )
-        for start, axis in (
-            (_NOT_FOUND["disease"], "disease"),
-            (_OUTSIDE, "disease"),
-            ("ambiguous", "disease"),
-            (_NOT_FOUND["mirna"], "mirna"),
-            ("withdrawn from miRBase", "mirna"),
-        ):
-            found = names[names["detail"].str.startswith(start)]
-            if len(found):
+        for why in (_NOT_FOUND["disease"], _OUTSIDE, "ambiguous", _NOT_FOUND["mirna"], _WITHDRAWN):
+            if len(found := names[names["detail"].str.startswith(why)]):
                 fate = "Dropped" if found["outcome"].iloc[0] == "dropped" else "Kept"
-                noun = "miRNA" if axis == "mirna" else axis
-                yield f"{fate} {_count(len(found), noun)}, {'each ' * (start == _OUTSIDE and len(found) > 1)}{start}: {examples(found['name'])}."
+                noun = "miRNA" if found["kind"].iloc[0] == "mirna" else "disease"
+                yield f"{fate} {_count(len(found), noun)}, {why}: {examples(found['name'])}."
         diseases = names[(names["kind"] == "disease") & (names["outcome"] == "matched")].drop_duplicates(
             "label"
         )
@@ -207,6 +201,13 @@ class NameReport:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _likeness(name: object, heading: str) -> float:
+    ours, theirs = standard_words(folded(name)), standard_words(folded(heading))
+    ratio = SequenceMatcher(None, " ".join(ours), " ".join(theirs)).ratio()
+    is_part = set(ours) <= set(theirs) or set(theirs) <= set(ours)
+    return max(ratio, _ALIKE + ratio / 100) if is_part and ratio > 0.5 else ratio
 
 
 def _word_starts(name: object) -> Iterable[str]:

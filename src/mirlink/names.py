@@ -21,6 +21,8 @@ def tidy(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFC", name).translate(_INVISIBLE | _TYPOGRAPHY)
     name = " ".join(name.split())
+    if '"' not in name and not name.startswith("'"):
+        return name
     if name.startswith("'") and name[1:].lstrip().startswith(FORMULA_STARTS):
         return name[1:].lstrip()
     if len(name) > 1 and name[0] == name[-1] and name[0] in "'\"" and name[0] not in name[1:-1]:

@@ -31,7 +31,7 @@ class Term(NamedTuple):
 class Ontology:
     """Terms, synonyms and ancestors. Read one from a file with `mirlink.read_ontology`.
 
-    `outside` maps the headings that the file has beyond the chosen categories to their branch.
+    `outside` maps the headings and IDs that the file has in other categories to their branch.
     """
 
     def __init__(
@@ -42,6 +42,9 @@ class Ontology:
         if not self.terms:
             raise InputError("The ontology has no terms.")
         self._outside = {name.casefold(): branch for name, branch in (outside or {}).items()}
+        for term in self.terms:
+            self._outside.pop(term.name.casefold(), None)
+            self._outside.pop(term.id.casefold(), None)
         self._matches: dict[str, Match] = {}
 
     def __getstate__(self) -> dict[str, object]:
@@ -71,7 +74,7 @@ class Ontology:
 
     def outside(self, name: object) -> str | None:
         """The MeSH branch, such as `G04`, if `name` is a heading outside the chosen categories."""
-        return self._outside.get(folded(name))
+        return self._outside.get(_MESH_PREFIX.sub("", folded(name)))
 
     def _find(self, name: str) -> Match:
         # A heading of another category is not some disease with a similar name.

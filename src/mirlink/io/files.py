@@ -45,6 +45,14 @@ def open_bytes(path: StrPath, limit: int) -> Iterator[IO[bytes]]:
         if not stream.peek(2).startswith(b"\x1f\x8b"):
             yield stream
             return
+        if stream.seekable() and (packed := file.stat().st_size) > 4:
+            stream.seek(-4, os.SEEK_END)
+            # The trailer gives the unpacked size, unless the file was cut short. Deflate gains at most 1032 to 1.
+            if limit < int.from_bytes(stream.read(), "little") <= 1032 * packed:
+                raise InputError(
+                    f"{path} is incomplete, or too large: the limit is {limit / 1e6:,.0f} MB unpacked."
+                )
+            stream.seek(0)
         try:
             yield cast(IO[bytes], gzip.GzipFile(fileobj=stream))
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:

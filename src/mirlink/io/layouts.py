@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from mirlink._matrices import examples, unique_labels
-from mirlink._types import Axis, Ints, StrPath
+from mirlink._types import Axis, StrPath
 from mirlink.errors import InputError
 from mirlink.io.columns import Choice, looks_like_disease
 from mirlink.io.formats import Array, as_table, read_data
 from mirlink.io.matrices import as_matrix, has_names
-from mirlink.io.name_lists import NameList, read_names
+from mirlink.io.name_lists import NameList, split_names, table_names
 from mirlink.io.pairs import record_source, table_source
 from mirlink.io.source import AXES, PLURAL, Source, each, matrix_source
 from mirlink.io.tables import Table, filled, number
 from mirlink.loci import looks_like_mirna
+from mirlink.matching import label_matcher
 from mirlink.names import distinct, folded
 
 
@@ -49,9 +50,11 @@ def read_source(path: StrPath, hints: Hints) -> Source:
     has_columns = any(choice is not None for choice in hints.columns.values())
     if isinstance(data, Array) or (not has_columns and _is_matrix(data)):
         return _oriented_source(as_matrix(data, blank=0), data.name, hints)
-    if len(hints.names) == 1 and 2 * sum(filled(row) == 1 for row in data.rows) > len(data.rows):
-        return _parallel_source(read_names(path, "path"), hints)
-    source = table_source(data, hints.columns, hints.header)
+    if len(hints.names) == 1 and not has_columns:
+        column = as_table(read_data(path, split=split_names))
+        if 2 * sum(filled(row) == 1 for row in column.rows) > len(column.rows):
+            return _parallel_source(table_names(column), hints)
+    source = table_source(_with_repeats_apart(data, hints), hints.columns, hints.header)
     live = source.rows[source.rows["dropped"] == ""]
     if len(live) and all(all(map(str.isdecimal, live[axis].unique())) for axis in AXES):
         return _indexed_source(source, hints)
@@ -168,13 +171,39 @@ def _swapped(source: Source) -> Source:
     return source._replace(rows=rows, notes=[*source.notes, "Then swapped the miRNA and disease columns."])
 
 
+def _with_repeats_apart(table: Table, hints: Hints) -> Table:
+    """Where a list has two names that differ only in spaces, a cell spelled as the second means the second."""
+    labels = {
+        name: label
+        for given in hints.names.values()
+        for name, label in zip(given.names, _labels(given), strict=True)
+        if folded(name) != folded(label) and given.names.count(name) == 1
+    }
+    return (
+        table._replace(rows=[[labels.get(cell, cell) for cell in row] for row in table.rows])
+        if labels
+        else table
+    )
+
+
+def _listed_label(axis: Axis, labels: pd.Index) -> Callable[[Any], Any]:
+    matcher = label_matcher(axis, labels, None, None)
+
+    def find(name: Any) -> Any:
+        if name in labels:
+            return name
+        found = matcher.closest(name)
+        return labels[found.pop()] if len(found) == 1 else None
+
+    return find
+
+
 def _with_lists(source: Source, hints: Hints) -> Source:
     """Pairs of names, in the order of the name lists."""
     rows = source.rows
     for axis, given in hints.names.items():
-        source.listed[axis] = labels = _labels(given)
-        label_of = {folded(label): label for label in labels[::-1]} | {str(label): label for label in labels}
-        found = each(rows[axis], lambda name, known=label_of: known.get(name, known.get(folded(name))))  # type: ignore[misc]
+        source.listed[axis] = _labels(given)
+        found = each(rows[axis], _listed_label(axis, source.listed[axis]))
         absent = rows[pd.isna(found) & (rows["dropped"] == "")]
         if len(absent):
             raise InputError(
@@ -187,7 +216,9 @@ def _with_lists(source: Source, hints: Hints) -> Source:
 def _indexed_source(source: Source, hints: Hints) -> Source:
     """Pairs of numbers: positions in the name lists or similarities if there are any, else names."""
     live = (source.rows["dropped"] == "").to_numpy()
-    numbers: dict[Axis, Ints] = {axis: each(source.rows[axis][live], lambda n: int(n or 0)) for axis in AXES}  # type: ignore[misc]
+    numbers: dict[Axis, Any] = {
+        axis: each(source.rows[axis][live], lambda cell: int(cell or 0)) for axis in AXES
+    }
     sizes = {
         axis: size
         for axis in AXES
@@ -221,7 +252,7 @@ def _indexed_source(source: Source, hints: Hints) -> Source:
     return source
 
 
-def _index_base(source: Source, numbers: Mapping[Axis, Ints], sizes: Mapping[Axis, int], hints: Hints) -> int:
+def _index_base(source: Source, numbers: Mapping[Axis, Any], sizes: Mapping[Axis, int], hints: Hints) -> int:
     for base in (hints.index_base, *(given.base for given in hints.names.values())):
         if base is not None:
             return base

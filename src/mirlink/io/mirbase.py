@@ -20,15 +20,34 @@ def read_mirbase(folder: StrPath, species: str = "hsa") -> MirBase:
 
     `folder` holds any of `hsa.gff3` (coordinates), `aliases.txt`, `miFam.dat` (families), `mature.fa`
     (sequences) and `miRNA.dead` (retired entries), plain or gzipped; one of the first two is needed.
+    "mirbase:22" downloads them.
     """
     if not isinstance(folder, str | os.PathLike):
         raise InputError(f"mirbase must be a folder or a MirBase; got {type(folder).__name__}.")
+    if isinstance(folder, str) and folder.lower().startswith("mirbase:"):
+        from mirlink.datasets import fetch
+
+        folder = fetch(folder)
     files = _Folder(Path(folder).expanduser(), species)
-    names, successors = _aliases(files), _retired(files)
+    dead = list(_dead_records(files))
+    successors = {record["AC"][0]: "".join(record["FW"][:1]) for record in dead}
+    names = _aliases(files)
+    for record in dead:
+        names[record["AC"][0]] += record["PI"] + record["ID"]
     sequences = dict(_sequences(files))
     entries, products = _coordinates(files)
-    if not entries:
-        entries, products = _from_names({key: own[-1] for key, own in names.items() if key not in successors})
+    placed = {accession for own in products.values() for _, accession in own}
+    unplaced, their_products = _from_names(
+        {
+            key: own[-1]
+            for key, own in names.items()
+            if not (key in successors or key in entries or key in placed)
+        }
+    )
+    # The aliases also list dead entries. One that is alive but has no place in the genome has a sequence.
+    for accession, entry in unplaced.items():
+        if not placed or any(mature in sequences for _, mature in their_products[accession]):
+            entries[accession], products[accession] = entry, their_products[accession]
     if not entries:
         raise InputError(
             f"{folder} has no {species} miRNAs: it needs miRBase's {species}.gff3 or aliases.txt."
@@ -82,8 +101,6 @@ def _aliases(files: _Folder) -> dict[str, list[str]]:
             accession, *own = re.findall(r'[^\s;,"]+', line)
             if own and _ACCESSION.fullmatch(accession):
                 names[accession] = own
-    for record in _dead_records(files):
-        names[record["AC"][0]] += record["PI"] + record["ID"]
     return names
 
 
@@ -95,11 +112,6 @@ def _dead_records(files: _Folder) -> Iterator[dict[str, list[str]]]:
             if record["AC"] and "".join(record["ID"]).startswith(files.prefix):
                 yield record
             record = defaultdict(list)
-
-
-def _retired(files: _Folder) -> dict[str, str]:
-    """The successor of each retired accession, or an empty string."""
-    return {record["AC"][0]: "".join(record["FW"][:1]) for record in _dead_records(files)}
 
 
 def _last_successor(accession: str, successors: dict[str, str]) -> str:

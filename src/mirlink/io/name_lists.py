@@ -51,13 +51,11 @@ def table_names(table: Table) -> NameList:
             table.name, [[cell] for cell in table.rows[0] if cell.strip()], table.lines * len(table.rows[0])
         )
     table = without_blank_columns(table.below(_first_name(table)))
-    columns = [
-        [tidy("".join(row[i : i + 1])) for row in table.rows] for i in range(max(map(len, table.rows)))
-    ]
-    numbers = next((cells for cells in columns if all(map(str.isdecimal, cells))), None)
-    texts = [cells for cells in columns if cells is not numbers and any(cells)]
+    columns = [["".join(row[i : i + 1]) for row in table.rows] for i in range(max(map(len, table.rows)))]
+    numbers = next((cells for cells in columns if all(tidy(cell).isdecimal() for cell in cells)), None)
+    texts = [cells for cells in columns if cells is not numbers and filled(cells)]
     if len(texts) > 1:
-        # Beside an ID or a remark, the names are the column with the most distinct words.
+        # Beside an ID or a remark, the names are the column of miRNAs, or the one that is not all codes.
         mirnas = [cells for cells in texts if 2 * sum(map(looks_like_mirna, cells)) > len(cells)]
         texts = mirnas[:1] or [
             cells for cells in texts if not all(any(map(str.isdigit, cell)) for cell in cells)
@@ -65,13 +63,13 @@ def table_names(table: Table) -> NameList:
         if len(texts) != 1:
             raise table.error(0, "expected one column of names, and perhaps one of numbers")
     names = texts[0] if texts else columns[0]
-    if "" in names:
-        raise table.error(names.index(""), "this row has no name")
+    if "" in (tidied := list(map(tidy, names))):
+        raise table.error(tidied.index(""), "this row has no name")
     if not texts or numbers is None:
         return NameList(table.name, names)
-    order = sorted(range(len(names)), key=lambda i: int(numbers[i]))
-    base = int(numbers[order[0]])
-    is_counted = base < 2 and all(int(numbers[i]) == base + place for place, i in enumerate(order))
+    counts = [int(tidy(cell)) for cell in numbers]
+    order, base = sorted(range(len(names)), key=counts.__getitem__), min(counts)
+    is_counted = base < 2 and all(counts[i] == base + place for place, i in enumerate(order))
     return (
         NameList(table.name, [names[i] for i in order], base) if is_counted else NameList(table.name, names)
     )

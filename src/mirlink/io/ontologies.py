@@ -1,10 +1,12 @@
 """Reads MeSH, in each of its forms, and OBO."""
 
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from mirlink._types import StrPath
 from mirlink.errors import InputError
@@ -15,12 +17,16 @@ from mirlink.ontology import Ontology, Term
 
 _TREE_NUMBER = r"[A-Z]\d\d(?:\.\d{1,3})*"
 _TREE_NUMBERS = re.compile(rf"{_TREE_NUMBER}(?:\s*[|;,]\s*{_TREE_NUMBER})*")
-_TREE_LINE = re.compile(rf'(.*\S)\s*;[\s"]*({_TREE_NUMBER})[\s";,]*')
+_TREE_LINE = re.compile(rf'^([^;\n]+);[ \xa0"]*({_TREE_NUMBER})[ \xa0\t";,]*$', re.MULTILINE)
 _DESCRIPTOR = re.compile(r"D\d{6}(?:\d{3})?")
 _XML_START = re.compile(rb"\W*(\?xml|DOCTYPE Descriptor|DescriptorRecord)")
 _OBO_TAG = re.compile(r'\s*(\w+):\s*(?:"((?:[^"\\]|\\.)*)"(.*)|((?:[^!{\\]|\\.)*))')
 # MeSH is 13 levels deep. Memory grows with the square of a tree number's length.
 _MAX_DEPTH = 64
+_MAX_RECORD_BYTES = 20 * 10**6
+
+#: A heading, its ID, entry terms and tree numbers.
+_Entry = tuple[str, str, tuple[str, ...], tuple[str, ...]]
 
 
 def read_ontology(path: StrPath, categories: Iterable[str] | None = ("C", "F03")) -> Ontology:
@@ -37,17 +43,15 @@ def read_ontology(path: StrPath, categories: Iterable[str] | None = ("C", "F03")
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"ontology must be a file or an Ontology; got {type(path).__name__}.")
     with files.open_bytes(path, files.MAX_STREAMED_BYTES) as stream:
-        start = stream.read(256)
-        if _XML_START.match(start.replace(b"\0", b"")):
-            return _mesh(_xml_terms(_Counted(start, stream, path), path), branches, path)
+        start = stream.read(2**16)
+        if _XML_START.match(start[:256].replace(b"\0", b"")):
+            return _mesh(_xml_terms(start, stream, path), branches, path)
         files.check_size(Path(path).expanduser().stat().st_size, path, files.MAX_BYTES)
         lines = files.text_lines(files.read_rest(stream, path, start), path)
     if "[Term]" in map(str.strip, lines):
         return Ontology(_obo_terms(lines, path), Path(path).name)
     sample = [line for line in lines[:200] if line.strip()]
-    is_tree_file = 2 * sum(
-        line.count(";") == 1 and bool(_TREE_LINE.fullmatch(line)) for line in sample
-    ) > len(sample)
+    is_tree_file = 2 * sum(bool(_TREE_LINE.fullmatch(line)) for line in sample) > len(sample)
     return _mesh((_tree_terms if is_tree_file else _table_terms)(lines, path), branches, path)
 
 
@@ -65,41 +69,43 @@ def _branches(categories: Iterable[str] | None) -> tuple[str, ...]:
     return branches
 
 
-def _mesh(entries: Iterable[Term], branches: tuple[str, ...], path: StrPath) -> Ontology:
+def _mesh(entries: Iterable[_Entry], branches: tuple[str, ...], path: StrPath) -> Ontology:
     """One term per heading, with those of its tree numbers that lie in `branches`."""
-    kept: dict[str, Term] = {}
+    kept: dict[str, tuple[str, tuple[str, ...], set[str]]] = {}
     outside: dict[str, str] = {}
-    for entry in entries:
-        numbers = tuple(number for number in entry.tree_numbers if number.startswith(branches))
-        if not numbers:
-            outside.setdefault(entry.name, entry.tree_numbers[0][:3] if entry.tree_numbers else "")
-            continue
-        if max(number.count(".") for number in numbers) >= _MAX_DEPTH:
-            raise InputError(f"{path}: '{entry.name}' lies deeper than the limit of {_MAX_DEPTH} levels.")
-        if entry.name in kept:
-            numbers += kept[entry.name].tree_numbers
-        kept[entry.name] = Term(entry.name, entry.id, entry.synonyms, tuple(sorted(set(numbers))))
+    for name, descriptor, synonyms, numbers in entries:
+        for number in numbers or ("",):
+            if not number or not number.startswith(branches):
+                outside[name] = outside[descriptor or name] = number[:3]
+            elif number.count(".") < _MAX_DEPTH:
+                kept.setdefault(tidy(name), (descriptor, synonyms, set()))[2].add(number)
+            else:
+                raise InputError(f"{path}: '{name}' lies deeper than the limit of {_MAX_DEPTH} levels.")
     if not kept and not outside:
         raise InputError(
             f"{path} is not an ontology: expected a MeSH tree file, descriptor XML or table, or OBO."
         )
     if not kept:
         raise InputError(f"{path} has no heading in the MeSH categories {', '.join(branches)}.")
-    outside = {name: branch for name, branch in outside.items() if name not in kept}
-    return Ontology(kept.values(), Path(path).name, outside=outside)
+    terms = [
+        Term(name, own_id, synonyms, tuple(sorted(own))) for name, (own_id, synonyms, own) in kept.items()
+    ]
+    return Ontology(terms, Path(path).name, outside=outside)
 
 
-def _tree_terms(lines: list[str], path: StrPath) -> Iterator[Term]:
-    started = False
-    for number, line in enumerate(lines, 1):
-        if parts := _TREE_LINE.fullmatch(line):
-            started = True
-            yield Term(tidy(parts[1]), "", (), (parts[2],))
-        elif started and line.strip(" \t;,") and not line.startswith("#"):
-            raise InputError(f"{path}, line {number}: expected 'heading;tree number', found {line[:60]!r}.")
+def _tree_terms(lines: list[str], path: StrPath) -> Iterator[_Entry]:
+    found = _TREE_LINE.findall("\n".join(lines))
+    if len(found) < len(lines) - lines.count(""):
+        first = next(i for i, line in enumerate(lines) if _TREE_LINE.fullmatch(line))
+        for number, line in enumerate(lines[first:], first + 1):
+            if line.strip(" \t\xa0;,") and not line.startswith("#") and not _TREE_LINE.fullmatch(line):
+                raise InputError(
+                    f"{path}, line {number}: expected 'heading;tree number', found {line[:60]!r}."
+                )
+    return ((name.strip(' \t\xa0"'), "", (), (number,)) for name, number in found)
 
 
-def _table_terms(lines: list[str], path: StrPath) -> Iterator[Term]:
+def _table_terms(lines: list[str], path: StrPath) -> Iterator[_Entry]:
     """Columns are told by content: tree numbers, the ID, then the heading and its entry terms."""
     table = split_lines(lines, str(path))
     sample = [[cell.strip() for cell in row] for row in table.rows[:200]]
@@ -127,7 +133,7 @@ def _table_terms(lines: list[str], path: StrPath) -> Iterator[Term]:
         name, numbers = tidy(cells.get(texts[0], "")), cells.get(trees, "").strip()
         if not name or (numbers and not _TREE_NUMBERS.fullmatch(numbers)):
             raise table.error(position, "expected a heading and its tree numbers")
-        yield Term(
+        yield (
             name,
             "" if ids is None else cells.get(ids, "").strip(),
             tuple(filter(None, map(str.strip, cells.get(texts[1], "").split("|")))) if has_synonyms else (),
@@ -135,37 +141,36 @@ def _table_terms(lines: list[str], path: StrPath) -> Iterator[Term]:
         )
 
 
-class _Counted:
-    """`start`, then the rest of `stream`, up to the limit for streamed files."""
-
-    def __init__(self, start: bytes, stream: IO[bytes], path: StrPath) -> None:
-        self._start, self._stream, self._path, self._size = start, stream, path, 0
-
-    def read(self, size: int) -> bytes:
-        chunk, self._start = self._start + self._stream.read(size), b""
-        self._size += len(chunk)
-        files.check_size(self._size, self._path, files.MAX_STREAMED_BYTES)
-        return chunk
+def _xml_terms(start: bytes, stream: IO[bytes], path: StrPath) -> Iterator[_Entry]:
+    for record in _xml_records(start, stream, path):
+        name = tidy(record.findtext("DescriptorName/String", ""))
+        terms = (term.text or "" for term in record.iterfind("ConceptList/Concept/TermList/Term/String"))
+        numbers = (number.text or "" for number in record.iterfind("TreeNumberList/TreeNumber"))
+        synonyms = tuple(term for term in dict.fromkeys(map(tidy, terms)) if term not in ("", name))
+        yield name, record.findtext("DescriptorUI", "").strip(), synonyms, tuple(map(tidy, numbers))
 
 
-def _xml_terms(stream: _Counted, path: StrPath) -> Iterator[Term]:
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import ParseError, iterparse
+def _xml_records(chunk: bytes, stream: IO[bytes], path: StrPath) -> Iterator[Element]:
+    import defusedxml.ElementTree
 
+    parser: XMLPullParser[Element] = XMLPullParser()
+    size = record_start = 0
     try:
-        for _, record in iterparse(stream):
-            if record.tag == "DescriptorRecord":
-                name = tidy(record.findtext("DescriptorName/String", ""))
-                terms = (
-                    term.text or "" for term in record.iterfind("ConceptList/Concept/TermList/Term/String")
-                )
-                numbers = (number.text or "" for number in record.iterfind("TreeNumberList/TreeNumber"))
-                synonyms = tuple(term for term in dict.fromkeys(map(tidy, terms)) if term not in ("", name))
-                yield Term(
-                    name, record.findtext("DescriptorUI", "").strip(), synonyms, tuple(map(tidy, numbers))
-                )
-                record.clear()
-    except DefusedXmlException:
+        # Entities can be declared only before the first element, so the slow, safe parser need go no further.
+        next(defusedxml.ElementTree.iterparse(io.BytesIO(chunk), ("start",)))
+        while chunk:
+            size += len(chunk)
+            files.check_size(size, path, files.MAX_STREAMED_BYTES)
+            files.check_size(size - record_start, f"A record of {path}", _MAX_RECORD_BYTES)
+            parser.feed(chunk)
+            for *_, element in parser.read_events():
+                if isinstance(element, Element) and element.tag == "DescriptorRecord":
+                    yield element
+                    element.clear()
+                    record_start = size
+            chunk = stream.read(2**16)
+        parser.close()
+    except defusedxml.DefusedXmlException:
         raise InputError(f"{path} declares XML entities, which are not read. MeSH has none.") from None
     except (ParseError, LookupError) as error:
         raise InputError(f"{path} is damaged or incomplete XML: {error}.") from None

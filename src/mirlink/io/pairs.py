@@ -18,7 +18,7 @@ from mirlink.loci import parse_mirna
 from mirlink.names import MISSING, folded, tidy
 
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,. ']\d{3})+")
-_PMID = r"(?:pmid:? ?|\S*pubmed\S*/)?([1-9]\d{0,8})(?:[.,]0+|/)?"
+_PMID = r"(?:pmid:? ?|https?://[a-z./]*pubmed[a-z.]*/)?([1-9]\d{0,8})(?:[.,]0+|/)?"
 _HUMAN = frozenset({"homo sapiens", "h. sapiens", "human", "hsa", "9606"})
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from mirlink._types import Bools, Ints
 from mirlink.models.stacked.evidence import Evidence
@@ -35,15 +36,25 @@ Setter = Callable[[], Exercise]
 
 
 class Lesson(NamedTuple):
-    """Rows to learn from. `offset` is what their log-odds would be if popularity were the whole truth."""
+    """Rows to learn from.
+
+    `offset` is what their log-odds would be if popularity were the whole truth. `cold` marks the rows whose
+    miRNA or disease had no pair in the evidence given.
+    """
 
     features: Singles
     labels: Bools
     offset: Singles
+    cold: Bools
 
     @classmethod
     def joined(cls, lessons: Sequence["Lesson"]) -> "Lesson":
         return cls(*map(np.concatenate, zip(*lessons, strict=True)))
+
+    def cold_excess(self) -> float:
+        """The log of how many more of the cold rows are sought pairs than popularity expects."""
+        found, expected = self.labels[self.cold].sum(), expit(self.offset[self.cold]).sum()
+        return float(np.log((found + 1) / (expected + 1)))
 
 
 def gap_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Setter]:
@@ -93,8 +104,8 @@ def _affordable(most: int, evidence: Evidence) -> int:
 
 def lesson(exercise: Exercise, features: PairFeatures, rng: np.random.Generator) -> Lesson:
     """The sought pairs, and a sample of rivals that favours the popular ones, which are the hard ones."""
-    by_mirna, by_disease = ((exercise.given.known.sum(axis=axis) + 1) ** 0.75 for axis in (1, 0))
-    chance = np.outer(by_mirna.astype(np.float32), by_disease.astype(np.float32))
+    by_mirna, by_disease = (exercise.given.known.sum(axis=axis, dtype=np.float32) for axis in (1, 0))
+    chance = np.outer((by_mirna + 1) ** 0.75, (by_disease + 1) ** 0.75)
     n_sought = np.count_nonzero(exercise.sought)
     chance *= RIVALS_PER_PAIR * n_sought / (chance.sum(where=exercise.rivals, dtype=float) or 1)
     drawn = exercise.rivals & (rng.random(chance.shape, dtype=np.float32) < chance)
@@ -104,4 +115,15 @@ def lesson(exercise: Exercise, features: PairFeatures, rng: np.random.Generator)
     offset = features.popularity(rows, columns) - np.log(np.minimum(chance[rows, columns], 1))
     if len(labels):
         offset -= np.log(np.exp(offset[~labels]).sum() / n_sought)
-    return Lesson(features.at(rows, columns), labels, offset)
+    return Lesson(
+        features.at(rows, columns), labels, offset, (by_mirna[rows] == 0) | (by_disease[columns] == 0)
+    )
+
+
+def with_newcomer_lessons(gaps: Sequence[Lesson], newcomers: Sequence[Lesson]) -> Lesson:
+    """All the rows, with the newcomers' level set to that of the items that hiding a tenth left empty.
+
+    The newcomers then teach which partners suit an item with no pairs, and not how many it has.
+    """
+    excess = Lesson.joined(gaps).cold_excess()
+    return Lesson.joined([*gaps, *(each._replace(offset=each.offset - excess) for each in newcomers)])

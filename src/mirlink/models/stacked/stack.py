@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from mirlink.models.stacked.lessons import (
     gap_exercises,
     lesson,
     newcomer_exercises,
+    with_newcomer_lessons,
 )
 from mirlink.models.stacked.relations import relations_of
 from mirlink.models.stacked.threads import in_threads
@@ -37,11 +39,13 @@ class Stack:
         evidence = Evidence.of(data)
         self._exclude = exclude
         self._dated = len(evidence.pmids) >= FEWEST_EXAMPLES and "papers" not in exclude
-        gaps, forecasts = [], []
-        if evidence.known.sum() >= FEWEST_EXAMPLES:
-            gaps = gap_exercises(evidence, rng) + newcomer_exercises(evidence, rng)
-            forecasts = forecast_exercises(evidence) if self._dated and foresight else []
-        setters = gaps + forecasts
+        self._learners: list[tuple[Learner, float]] = []
+        if evidence.known.sum() < FEWEST_EXAMPLES:
+            _require_memory(data, 0)
+            return
+        gaps, newcomers = gap_exercises(evidence, rng), newcomer_exercises(evidence, rng)
+        forecasts = forecast_exercises(evidence) if self._dated and foresight else []
+        setters = gaps + newcomers + forecasts
         _require_memory(data, len(setters))
         relations_of(data)
 
@@ -49,13 +53,21 @@ class Stack:
             exercise = setter()
             return lesson(exercise, self._features(data, exercise.given), rng)
 
-        learner_rngs, lesson_rngs = rng.spawn(2), rng.spawn(len(setters))
-        lessons = in_threads([partial(study, *job) for job in zip(setters, lesson_rngs, strict=True)])
-        courses = lessons[: len(gaps)], lessons[len(gaps) :]
-        gap, forecast = in_threads([partial(_learn, *job) for job in zip(courses, learner_rngs, strict=True)])
-        ahead = foresight * forecast.trust if forecast else 0
-        shares = (gap, (1 - ahead) * gap.trust if gap else 0), (forecast, ahead)
-        self._learners = [(learner, share) for learner, share in shares if learner]
+        gap_rng, forecast_rng, *rngs = rng.spawn(2 + len(setters))
+        lessons = iter(in_threads([partial(study, *job) for job in zip(setters, rngs, strict=True)]))
+        gap_course = with_newcomer_lessons(
+            list(islice(lessons, len(gaps))), list(islice(lessons, len(newcomers)))
+        )
+        courses = [(gap_course, gap_rng)]
+        if forecasts:
+            courses.append((Lesson.joined(list(lessons)), forecast_rng))
+        gap, forecast, *_ = *in_threads([partial(_learn, *course) for course in courses]), None
+        ahead = 0.0
+        if forecast is not None:
+            ahead = foresight * forecast.trust
+            self._learners.append((forecast, ahead))
+        if gap is not None:
+            self._learners.append((gap, (1 - ahead) * gap.trust))
 
     def scores(self, data: Dataset, rows: range, columns: range) -> Floats:
         """A box of the score matrix. `data` is the training data, perhaps with some more, empty, names."""
@@ -78,11 +90,9 @@ class Stack:
         return PairFeatures(evidence, relations_of(data), self._exclude, dated=self._dated)
 
 
-def _learn(lessons: list[Lesson], rng: np.random.Generator) -> Learner | None:
-    sought, rivals = (
-        sum(np.count_nonzero(each.labels == label) for each in lessons) for label in (True, False)
-    )
-    return Learner(Lesson.joined(lessons), rng) if min(sought, rivals) >= FEWEST_EXAMPLES else None
+def _learn(course: Lesson, rng: np.random.Generator) -> Learner | None:
+    enough = np.bincount(course.labels, minlength=2).min() >= FEWEST_EXAMPLES
+    return Learner(course, rng) if enough else None
 
 
 def _require_memory(data: Dataset, exercises: int) -> None:

@@ -10,8 +10,7 @@ import click
 import mirlink
 from mirlink.cli.data_options import data_options
 from mirlink.cli.model_options import MODEL_HELP, build_model
-from mirlink.cli.printing import print_table
-from mirlink.cli.validation_options import Validation, validation_options
+from mirlink.cli.validation_options import Validation, print_figures, validation_options
 from mirlink.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -52,7 +51,7 @@ def command(
     _log.info(f"{first.description} The p-values are against {first.name}.")
     if report:
         mirlink.write_report(comparison, report, data=data)
-    print_table(comparison.summary(intervals=intervals or None), output, as_json)
+    print_figures(comparison.summary(intervals=intervals or None), output, as_json)
 
 
 def _build_models(text: str) -> list[Any]:

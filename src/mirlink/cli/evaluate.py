@@ -11,7 +11,7 @@ import mirlink
 from mirlink.cli.data_options import data_options
 from mirlink.cli.model_options import MODEL_HELP, build_model, settings_option
 from mirlink.cli.printing import OutputFile, print_table
-from mirlink.cli.validation_options import Validation, validation_options
+from mirlink.cli.validation_options import Validation, print_figures, validation_options
 from mirlink.errors import InputError
 
 if TYPE_CHECKING:
@@ -92,5 +92,7 @@ def command(
         result.save(save)
     if report:
         mirlink.write_report(result, report, data=data)
-    shown = result.summary(intervals=intervals or None) if table == "summary" else _TABLES[table](result)
-    print_table(shown, output, as_json)
+    if table == "summary":
+        print_figures(result.summary(intervals=intervals or None), output, as_json)
+    else:
+        print_table(_TABLES[table](result), output, as_json)

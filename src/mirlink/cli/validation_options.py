@@ -1,6 +1,7 @@
 """The options that `evaluate` and `compare` share: the split, and where and how the folds run."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from mirlink.cli.model_options import jobs_option
-from mirlink.cli.printing import OutputFile, output_options
+from mirlink.cli.printing import OutputFile, output_options, print_table
 from mirlink.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mirlink.validation.splits import Split
 
 _SPLITS = {
@@ -111,6 +114,13 @@ def validation_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS):
         with_validation = option(with_validation)  # type: ignore[assignment]
     return with_validation
+
+
+def print_figures(table: "pd.DataFrame", output: Path | None, as_json: bool) -> None:
+    """`print_table`, with four digits for a reader at a terminal."""
+    if output is None and not as_json and sys.stdout.isatty():
+        table = table.map(lambda value: float(f"{value:.4g}") if isinstance(value, float) else value)
+    print_table(table, output, as_json)
 
 
 def _refuse_shared_files(options: dict[str, Any]) -> None:

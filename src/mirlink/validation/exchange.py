@@ -1,6 +1,5 @@
 """Folds as files for a model in another language, and the scores that it brings back."""
 
-import itertools
 import logging
 import re
 import shutil
@@ -108,14 +107,18 @@ def _restored(given: pd.Index, labels: pd.Index) -> pd.Index:
     """The labels that `given` were before they became text, and passed through another language's name rules."""
     if isinstance(given, pd.RangeIndex):
         return labels
-    texts = list(map(str, labels))
-    for spelling, names in itertools.product((str, _letters), (texts, distinct(texts))):
-        written, wanted = pd.Index(list(map(spelling, given))), pd.Index(list(map(spelling, names)))
+    for spelling in (str, _letters):
+        written, wanted = (pd.Index(list(map(spelling, names))) for names in (given, _exported(labels)))
         if written.equals(wanted):
             return labels
         if wanted.is_unique and (positions := wanted.get_indexer(written)).min() >= 0:
             return labels[positions]
     return given if has_names(given) else labels
+
+
+def _exported(labels: pd.Index) -> pd.Index:
+    """Names that stay apart in a file, even if they differ only in their spaces."""
+    return pd.Index(distinct(map(str, labels)))
 
 
 def _letters(label: object) -> str:
@@ -140,5 +143,9 @@ def _write_training_data(training: Dataset, folder: Path, method: str) -> None:
     }
     for name, matrix in matrices.items():
         if matrix is not None:
-            write_table(matrix.rename_axis(index=None), folder / f"{name}.tsv", index=True)
-    write_table(training.records, folder / "records.tsv")
+            named = matrix.set_axis(_exported(matrix.index)).set_axis(_exported(matrix.columns), axis=1)
+            write_table(named, folder / f"{name}.tsv", index=True)
+    records = training.records
+    for axis, labels in (("mirna", training.mirnas), ("disease", training.diseases)):
+        records[axis] = _exported(labels)[labels.get_indexer(records[axis])]
+    write_table(records, folder / "records.tsv")

@@ -3,12 +3,12 @@
 import html
 from collections.abc import Mapping
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mirlink._parameters import check_number
 from mirlink._types import Axis, Floats, Ints, StrPath
 from mirlink.errors import InputError
 from mirlink.validation import metrics, storage
@@ -153,8 +153,8 @@ class Result:
 
     def recall_at(self, k: int) -> float:
         """The share of held-out pairs that rank in the top `k` among their disease's rivals."""
-        _require_count("k", k)
-        return metrics.mean(self._per_test(f"recall_at_{k}"))
+        check_number("k", k, 1, whole=True)
+        return metrics.mean(self._per_test(f"recall_at_{k:d}"))
 
     # Tables
 
@@ -237,9 +237,9 @@ class Result:
         What was held out as a whole is resampled as a whole: a pair with all its repeats, a disease or a
         miRNA. `auc_per_disease` always resamples diseases.
         """
-        if not (isinstance(level, float) and 0 < level < 1):
-            raise InputError(f"level must lie between 0 and 1; got {level!r}.")
-        _require_count("resamples", resamples)
+        check_number("level", level, 0.5, 0.9999)
+        check_number("resamples", resamples, 1, whole=True)
+        check_number("random_state", random_state, 0, whole=True)
         rows, columns = self._tests["row"], self._tests["column"]
         labels = {"mirna": rows, "disease": columns, "pair": rows * len(self._labels[1]) + columns}
         bootstrap = metrics.Bootstrap(
@@ -354,8 +354,3 @@ def _upright(summary: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {name: table[name].map(formats[name].format, na_action="ignore") for name in table}
     ).T.fillna("")
-
-
-def _require_count(name: str, value: Any) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1; got {value!r}.")

@@ -2,13 +2,13 @@
 
 import logging
 from dataclasses import KW_ONLY, dataclass, fields
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from mirlink._matrices import examples
+from mirlink._parameters import check_number
 from mirlink._resources import require_memory
 from mirlink._types import Ints
 from mirlink.dataset import Dataset
@@ -37,10 +37,7 @@ class Split:
                 raise InputError(f"group_loci must be True or False; got {value!r}.")
             if name not in _SMALLEST or (value is None and field.default is None):
                 continue
-            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < _SMALLEST[name]:
-                raise InputError(
-                    f"{name} must be a whole number of at least {_SMALLEST[name]}; got {value!r}."
-                )
+            check_number(name, value, _SMALLEST[name], whole=True)
             object.__setattr__(self, name, int(value))
 
     def plan(self, data: Dataset) -> Plan:

@@ -1,0 +1,76 @@
+"""A fold's scores must be those of a fit to data from which the held-out pairs were deleted at the source."""
+
+import pkgutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mirlink
+from mirlink.models.registry import MODELS
+from mirlink.validation.contestant import Contestant
+from tests.validation_cases import CUT_OFF, SPLITS, dataset, records
+
+# The iterative solvers' stated tolerances. All other models must agree to rounding.
+TOLERANCES = {"l1": 2e-4, "nsemda": 5e-3}
+
+
+@pytest.fixture(scope="module")
+def data():
+    # As in the field's benchmarks, a functional similarity made from all pairs comes with the data.
+    return dataset(functional_similarity=dataset().functional())
+
+
+def never_saw(held_out, split, data):
+    """A new data set, built from the records that remain. It shares nothing with the one under validation."""
+    frame = records()
+    mirnas, diseases = data.mirnas, data.diseases
+    if isinstance(split, mirlink.TimeSplit):
+        frame = frame[frame["pmid"].fillna(CUT_OFF + 1) <= CUT_OFF]
+        mirnas, diseases = mirnas[mirnas.isin(frame["mirna"])], diseases[diseases.isin(frame["disease"])]
+    pairs = pd.MultiIndex.from_frame(frame[["mirna", "disease"]])
+    kept = frame[~pairs.isin(list(zip(held_out["mirna"], held_out["disease"], strict=True)))]
+    return dataset(kept).reindex(mirnas, diseases)
+
+
+def largest_difference(name, split, data, protocol):
+    build = pkgutil.resolve_name(MODELS[name])
+    plan = split.plan(data.for_protocol(protocol))
+    differences = []
+    for number, scores in enumerate(Contestant(build(), data).scores(plan, range(len(plan)))):
+        rows, columns = plan.tests(number)
+        held_out = {"mirna": plan.data.mirnas[rows], "disease": plan.data.diseases[columns]}
+        cold = build().fit(never_saw(held_out, split, data)).scores_.to_numpy()
+        differences.append(np.abs(scores - cold).max())
+    return np.max(differences)
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("name", MODELS)
+def test_strict_folds_equal_a_fit_that_never_saw_the_pairs(name, split, data):
+    assert largest_difference(name, SPLITS[split], data, "strict") <= TOLERANCES.get(name, 1e-9)
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("name", ["l1", "nsemda", "hdmp"])
+def test_the_same_check_fails_under_the_published_protocol(name, split, data):
+    assert largest_difference(name, SPLITS[split], data, "published") > TOLERANCES.get(name, 1e-9)
+
+
+@pytest.mark.parametrize("split", SPLITS)
+def test_all_that_evaluate_shows_a_model_is_free_of_the_held_out_pairs(split, data):
+    seen = []
+
+    class Spy:
+        def fit(self, training):
+            seen.append(training)
+            self.scores_ = training.associations
+
+    result = mirlink.evaluate(Spy(), data, SPLITS[split], n_jobs=1)
+    for training, (_, held_out) in zip(seen, result.pairs.groupby("fold"), strict=True):
+        clean = never_saw(held_out, SPLITS[split], data)
+        assert training.fingerprints() == clean.fingerprints()
+        pd.testing.assert_frame_equal(training.records, clean.records)
+        for axis in ("mirna", "disease"):
+            pd.testing.assert_frame_equal(training.integrated(axis), clean.integrated(axis))
+    assert result.auc_global == 0.5

@@ -1,0 +1,168 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+import mirlink
+from mirlink.errors import InputError
+from tests.validation_cases import dataset, walk
+
+DATA = dataset()
+SPLIT = mirlink.KFold(3)
+
+
+def pairs(model, data=DATA):
+    return mirlink.evaluate(model, data, SPLIT, n_jobs=1).pairs
+
+
+class Returning:
+    def __init__(self, shape_scores):
+        self.shape_scores = shape_scores
+
+    def fit(self, data):
+        self.scores_ = self.shape_scores(data.associations * 0 + walk(data.known.astype(float)))
+
+
+class Remembering:
+    def __init__(self, weight=1.0):
+        self.weight, self.memory = weight, 0
+
+    def fit(self, data):
+        self.memory = self.memory + data.known
+        self.scores_ = self.weight * walk(self.memory.astype(float))
+        return self
+
+
+class RememberingEstimator(Remembering, BaseEstimator):
+    pass
+
+
+@pytest.mark.parametrize(
+    "shape_scores",
+    [
+        lambda s: s,
+        lambda s: s.iloc[::-1, ::-1],
+        lambda s: s.reset_index(drop=True),
+        lambda s: pd.DataFrame(s.to_numpy()),
+        lambda s: np.asfortranarray(s),
+        lambda s: s.to_numpy().tolist(),
+        lambda s: sparse.csr_array(s.to_numpy()),
+    ],
+)
+def test_scores_in_any_form_are_aligned(shape_scores):
+    assert pairs(Returning(shape_scores)).equals(pairs(walk))
+
+
+def test_numbered_labels_are_aligned_too():
+    shuffled = pd.DataFrame(DATA.known, index=np.random.default_rng(0).permutation(DATA.shape[0]))
+    for data in (DATA.known, shuffled):
+        for shape_scores in (
+            lambda s: s.iloc[::-1],
+            lambda s: s.sort_index(),
+            lambda s: pd.DataFrame(s.to_numpy()),
+        ):
+            assert pairs(Returning(shape_scores), data).equals(pairs(walk, data))
+
+
+def test_a_model_may_blank_out_its_training_pairs_and_change_its_input():
+    def blanking(known):
+        scores = np.where(known == 1, np.nan, walk(known))
+        known[:] = 1
+        return scores
+
+    assert pairs(blanking).equals(pairs(walk))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (Returning(lambda s: s.T), "fold 1 of 3: .*Transpose them"),
+        (Returning(lambda s: s.iloc[1:]), "must be 35 miRNAs × 26 diseases"),
+        (Returning(lambda s: s.rename(columns=str.upper)), "column labels .* lack 'Synthetic"),
+        (Returning(lambda s: s.where(s > 1)), "scores are NaN, the first for"),
+        (Returning(lambda s: np.ma.masked_less(s.to_numpy(), 1)), "scores are NaN"),
+        (Returning(lambda s: s.to_numpy().ravel()), "two-dimensional"),
+        (Returning(lambda s: None), "must set scores_"),
+        (lambda known: None, "must return"),
+        (Returning, "Cannot build Returning"),
+        ("l1", "A model is an object"),
+        (Returning(DATA), "holds the full data"),
+    ],
+)
+def test_unusable_models_are_refused(model, message):
+    with pytest.raises(InputError, match=message):
+        pairs(model)
+
+
+def test_a_models_own_error_says_where_it_arose():
+    with pytest.raises(ZeroDivisionError) as caught:
+        pairs(lambda known: 1 / 0)
+    assert caught.value.__notes__ == ["While validating <lambda>, fold 1 of 3."]
+
+
+@pytest.mark.parametrize("cls", [Remembering, RememberingEstimator])
+@pytest.mark.parametrize("fitted", [False, True])
+def test_no_state_reaches_a_fold(cls, fitted):
+    model = cls(2.0).fit(DATA) if fitted else cls(2.0)
+    before = np.copy(model.memory)
+    assert pairs(model).equals(pairs(lambda known: 2 * walk(known)))
+    np.testing.assert_array_equal(model.memory, before)
+
+
+def test_a_fitted_model_that_cannot_be_rebuilt_is_refused():
+    with pytest.raises(InputError, match="already fitted"):
+        pairs(Remembering(np.ones(DATA.shape)).fit(DATA))
+
+
+def test_a_subclass_is_not_scored_by_its_parents_hook():
+    class Walk(mirlink.Popularity):
+        def _score(self, data):
+            return walk(data.known.astype(float))
+
+    assert pairs(Walk()).equals(pairs(walk))
+
+
+class Hooked:
+    def __init__(self, extra=0):
+        self.extra = extra
+
+    def fit(self, data):
+        raise AssertionError("the hook should be used")
+
+    def score_folds(self, data, folds):
+        scores = [walk(data.without(fold).known.astype(float)) for fold in folds]
+        yield from (scores * 2)[: len(scores) + self.extra]
+
+
+def test_an_outside_hook_is_used_and_checked():
+    assert pairs(Hooked()).equals(pairs(walk))
+    for extra in (-1, 1):
+        with pytest.raises(InputError, match="exactly one matrix"):
+            pairs(Hooked(extra))
+
+
+def test_a_warning_from_every_fold_is_heard_once():
+    def noisy(known):
+        warnings.warn("careful", RuntimeWarning, stacklevel=1)
+        return known
+
+    with pytest.warns(RuntimeWarning, match="careful") as heard:
+        pairs(noisy)
+    assert [warning.filename for warning in heard] == [__file__]
+
+
+def test_inner_folds_see_only_the_outer_folds_training_pairs(capsys):
+    inner = []
+
+    class Tuned:
+        def fit(self, data):
+            inner.append(mirlink.evaluate(walk, data, mirlink.KFold(2), progress=True).pairs)
+            self.scores_ = data.known
+
+    for (_, outer), tested in zip(pairs(Tuned()).groupby("fold"), inner, strict=True):
+        assert len(outer) + len(tested) == DATA.known.sum()
+        assert outer.merge(tested, on=["mirna", "disease"]).empty
+    assert capsys.readouterr().err == ""

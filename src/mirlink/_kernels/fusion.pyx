@@ -5,7 +5,7 @@ Edges are (head, tail) with head > tail, sorted by head. Positions have a row pe
 
 import numpy as np
 
-from cython.parallel cimport prange
+from cython.parallel cimport prange, threadid
 from libc.math cimport fabs, sqrt
 
 from mirlink._kernels.simd cimport dispatched
@@ -16,6 +16,20 @@ cdef enum:
     # Columns of every node's position that stay in the L2 cache while the edges pass over them.
     PANEL = 128
     EDGES = 16384
+
+
+# Edges shorter than this move along with a node, so they do not hold it in place.
+cdef double SHORT = 0.3
+
+# Sums over the edges of a node or a clump.
+cdef struct Forces:
+    double before  # conductance at the old lengths
+    double after  # and at the measured ones
+    double across  # its part that resists a move away from the neighbours' centre
+    double soft  # the same, of long edges only
+    double outward  # force left unbalanced, signed
+    double gross  # and unsigned
+    double weight  # of a node, unused by edges inside its clump; of a clump, on edges that leave it
 
 
 def laplacian(
@@ -41,37 +55,44 @@ def laplacian(
 
 cdef dispatched _spread_block(
     const double* inverse, Py_ssize_t n, Py_ssize_t first, const int* start, const int* nodes, Py_ssize_t p,
-    double* out, Py_ssize_t stride,
+    double* panel, double* out, Py_ssize_t stride,
 ) noexcept nogil:
-    cdef Py_ssize_t width = min(<Py_ssize_t>NODES, n - first), column, t, c
+    cdef Py_ssize_t width = min(<Py_ssize_t>NODES, n - first), block, column, t, c, k
     cdef double total[NODES]
+    cdef double tile[LANES][NODES]
     cdef const double* source
-    for column in range(p):
-        for c in range(NODES):
-            total[c] = 0
-        if width == NODES:
-            for t in range(start[column], start[column + 1]):
-                source = inverse + nodes[t] * n + first
+    for t in range(n):
+        for c in range(width):
+            panel[t * NODES + c] = inverse[t * n + first + c]
+    for block in range((p + LANES - 1) // LANES):
+        for k in range(LANES):
+            column = block * LANES + k
+            for c in range(NODES):
+                total[c] = 0
+            t = start[min(column, p)]
+            while t < start[min(column + 1, p)]:
+                source = panel + <Py_ssize_t>nodes[t] * NODES
                 for c in range(NODES):
                     total[c] += source[c]
-        else:
-            for t in range(start[column], start[column + 1]):
-                source = inverse + nodes[t] * n + first
-                for c in range(width):
-                    total[c] += source[c]
+                t += 1
+            for c in range(NODES):
+                tile[k][c] = total[c]
         for c in range(width):
-            out[(first + c) * stride + column] = total[c]
+            for k in range(LANES):
+                out[(first + c) * stride + block * LANES + k] = tile[k][c]
 
 
 def spread(
     const double[:, ::1] inverse, const int[::1] start, const int[::1] nodes, double[:, ::1] out, int threads
 ):
-    """Write inverse @ labels, for labels given as the nodes that have a 1 in each column."""
+    """Write inverse @ labels to `new_positions`, for labels given as the nodes that have a 1 in each column."""
     cdef Py_ssize_t n = inverse.shape[0], block
     cdef const int* listed = &nodes[0] if nodes.shape[0] else NULL
+    cdef double[:, ::1] panels = new_positions(threads, n * NODES)
     for block in prange((n + NODES - 1) // NODES, nogil=True, num_threads=threads, schedule="dynamic"):
         _spread_block(
-            &inverse[0, 0], n, block * NODES, &start[0], listed, start.shape[0] - 1, &out[0, 0], out.shape[1]
+            &inverse[0, 0], n, block * NODES, &start[0], listed, start.shape[0] - 1,
+            &panels[threadid(), 0], &out[0, 0], out.shape[1],
         )
 
 
@@ -174,41 +195,65 @@ def propose(
     const int[::1] heads, const int[::1] tails, const double[::1] weights, const double[::1] lengths,
     const double[::1] measured, const double[::1] mass, const double[::1] pull, double floor,
 ):
-    """Better edge lengths than the `measured` ones, and the force left unbalanced on each node.
+    """Better edge lengths than the `measured` ones, and an estimate of the largest error in a position.
 
     Plain re-weighting creeps where a node is close to fusing with its neighbours. So each node takes one
     Newton step in its distance from their weighted centre, and its edges stretch or shrink to match.
-    Returns the lengths, and per node the net change of force along its edges, the gross change, and its stiffness.
     """
     cdef Py_ssize_t n = mass.shape[0], n_edges = heads.shape[0], i, e, side
-    result, sums = np.empty(n_edges), np.zeros((n, 5))
-    cdef double[::1] out = result
-    cdef double[:, ::1] total = sums
-    cdef double[::1] radius = np.empty(n), growth = np.empty(n)
-    cdef double before, after, change, along, ratio
+    result = np.empty(n_edges)
+    cdef double[::1] out = result, radius = np.empty(n), growth = np.empty(n)
+    cdef const int[::1] first = clumps(n, heads, tails, measured, floor)
+    cdef double[:, ::1] sums = np.zeros((2 * n, sizeof(Forces) // sizeof(double)))
+    cdef Forces* nodes = <Forces*>&sums[0, 0]
+    cdef Forces* groups = nodes + n
+    cdef Forces* node
+    cdef double conductance, change, length, along, across, soft, ratio, error = 0
     with nogil:
         for e in range(n_edges):
-            before = weights[e] / lengths[e]
-            total[heads[e], 0] += before
-            total[tails[e], 0] += before
+            conductance = weights[e] / lengths[e]
+            nodes[heads[e]].before += conductance
+            nodes[tails[e]].before += conductance
         for i in range(n):
-            radius[i] = (pull[i] / total[i, 0]) ** 2 if total[i, 0] > 0 else 0
+            radius[i] = (pull[i] / nodes[i].before) ** 2 if nodes[i].before > 0 else 0
         for e in range(n_edges):
-            after = weights[e] / max(measured[e], floor)
-            change = (after - weights[e] / lengths[e]) * measured[e]
-            along = 1 / (measured[e] * measured[e]) if measured[e] > floor else 0
+            length = max(measured[e], floor)
+            conductance = weights[e] / length
+            change = (weights[e] / lengths[e] - conductance) * measured[e]
+            along = 1 / (length * length) if length > floor else 0
+            soft = weights[e] * length / (length * length + SHORT * SHORT)
             for side in range(2):
                 i = tails[e] if side else heads[e]
-                total[i, 1] += after
-                total[i, 2] += after * max(1 - radius[i] * along, 0.0)
-                total[i, 3] += change
-                total[i, 4] += fabs(change)
+                node, across = nodes + i, fabs(1 - radius[i] * along)
+                node.after += conductance
+                node.across += conductance * across
+                node.soft += soft * across
+                node.outward += change
+                node.gross += fabs(change)
+                if first[heads[e]] != first[tails[e]]:
+                    groups[first[i]].outward += change
+                    groups[first[i]].after += conductance
+                    groups[first[i]].weight += weights[e]
+                else:
+                    node.weight += max(weights[e] - conductance * measured[e], 0.0)
         for i in range(n):
-            ratio = min(max(1 + (total[i, 0] - total[i, 1]) / (mass[i] + total[i, 2]), 0.25), 8.0)
+            node = nodes + i
+            ratio = min(max(1 + (node.before - node.after) / (mass[i] + node.across), 0.25), 8.0)
             growth[i] = ratio * ratio - 1
+            node.soft += mass[i]
+            groups[first[i]].soft += node.soft
+            error = max(error, node.gross / (mass[i] + node.after))
+            if node.weight > 0:
+                error = max(error, node.outward / node.soft / 5, (node.outward - node.weight) / node.soft)
+        for i in range(n):
+            node = groups + i
+            if node.weight > 0:
+                # A clump that is closing in cannot move further than its neighbours are away.
+                change = node.outward / node.soft
+                error = max(error, change, min(-change, 2 * node.weight / node.after))
         if n_edges:
             _stretch(&heads[0], &tails[0], &measured[0], n_edges, &radius[0], &growth[0], floor, &out[0])
-    return result, sums[:, 3], sums[:, 4], sums[:, 1]
+    return result, error
 
 
 cdef inline int _root(int* parent, int i) noexcept nogil:
@@ -278,9 +323,13 @@ def blend(
     const int[::1] column_nodes, double mix, double[:, ::1] out,
 ):
     """Write mix * by_row[row_nodes] + (1 - mix) * by_column[column_nodes].T."""
-    cdef Py_ssize_t n = out.shape[0], block, i, j
+    cdef Py_ssize_t i, j
+    cdef const Py_ssize_t[::1] offsets = np.asarray(column_nodes, np.intp) * by_column.shape[1]
+    cdef const double* row
+    cdef const double* column
+    cdef double* target
     with nogil:
-        for block in range((n + LANES - 1) // LANES):
+        for i in range(out.shape[0]):
+            row, column, target = &by_row[row_nodes[i], 0], &by_column[0, i], &out[i, 0]
             for j in range(out.shape[1]):
-                for i in range(block * LANES, min((block + 1) * LANES, n)):
-                    out[i, j] = mix * by_row[row_nodes[i], j] + (1 - mix) * by_column[column_nodes[j], i]
+                target[j] = mix * row[j] + (1 - mix) * column[offsets[j]]

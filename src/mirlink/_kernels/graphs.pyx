@@ -43,7 +43,7 @@ def certain_core(const double[:, ::1] weights, const double[::1] label_lengths, 
     cdef double[:, ::1] work = np.ones((6, n))
     cdef double[::1] inner = work[0], outer = work[1], typical = work[2], implied = work[3], member = work[4]
     cdef double[::1] scratch = work[5]
-    cdef double volume, mean_demand, carried = 0
+    cdef double volume, mean_demand, own, carried = 0, plain = 0
     cdef bint proven = False
     cdef int _attempt
     with nogil:
@@ -72,14 +72,19 @@ def certain_core(const double[:, ::1] weights, const double[::1] label_lengths, 
                 if member[i] and inner[i] > 1e-9:
                     _deviations(&weights[i, 0], 1 / inner[i], &typical[0], n, &scratch[0])
                     _masked_sum(&scratch[0], &bound[0], n, &carried)
-                    implied[i] = (label_lengths[i] + outer[i] + mean_demand / size + 1e-9) / inner[i] + carried
+                    own = (label_lengths[i] + outer[i] + mean_demand / size + 1e-9) / inner[i]
+                    if own + carried > 0.3:
+                        # A row with unusual neighbours does better without the typical ones taken off.
+                        _masked_sum(&weights[i, 0], &bound[0], n, &plain)
+                        carried = min(carried, plain / inner[i])
+                    implied[i] = own + carried
             proven = True
             for i in range(n):
                 proven &= not member[i] or implied[i] <= bound[i]
             if proven:
                 break
             for i in range(n):
-                bound[i] = min(1.5 * implied[i], 0.5) if implied[i] <= 0.5 else 0
+                bound[i] = min(1.15 * implied[i], 0.5) if implied[i] <= 0.5 else 0
         if not proven:
             bound[:] = 0
 

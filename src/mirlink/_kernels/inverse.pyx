@@ -81,7 +81,7 @@ def invert(double[:, ::1] matrix, int threads):
     cdef Py_ssize_t n = matrix.shape[0]
     if n == 0:
         return
-    cdef Py_ssize_t size = 24 if n < 600 else 48 if n < 1500 else 96
+    cdef Py_ssize_t size = 48 if n < 1200 else 96
     cdef Py_ssize_t blocks = (n + size - 1) // size, sweep, block, first, width, top
     cdef double[:, ::1] work = np.empty((3, n * size))
     cdef double* a = &matrix[0, 0]

@@ -1,10 +1,10 @@
 """Proves that contracted groups of rows are fused at the optimum, for one problem and those near it.
 
-A group is fused if its edges can carry the forces on its rows, none more than its weight. The flow tried
-here is the electrical one, in which an edge's load is the distance between the potentials of its ends.
+A group is fused if its edges can carry the forces on its rows, none more than its weight. The flows tried
+are electrical ones. What they leave of each weight is slack, which can carry a fold's change in the forces.
 """
 
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -12,57 +12,38 @@ from scipy import sparse
 from mirlink._kernels import fusion, inverse
 from mirlink._types import Bools, Floats, Ints
 from mirlink.models.l1.problem import Graph, Labels
-from mirlink.models.l1.solver import Solution, Stopping, iterate, threads_for
+from mirlink.models.l1.solver import Iterate, Stopping, solve, threads_for
 
 #: Smaller groups cost more to check than they save.
 SMALLEST_GROUP = 16
 #: Rows this close are worth trying as a group.
 NEAR = 1e-3
-_ROUNDS = 6
-
-
-class _Flow(NamedTuple):
-    rows: Ints
-    graph: Graph
-    loads: Floats
-    potentials: Floats
-    #: How far a unit force on one row can move another's potential.
-    response: Floats
-    #: The weight between each row and each node of the contracted graph.
-    outside: Floats
-
-    def overloaded(self, limit: float) -> Ints:
-        """Of each edge loaded above `limit`, the end with the larger potential."""
-        heads, tails = (ends[self.loads > limit] for ends in (self.graph.heads, self.graph.tails))
-        return self.rows[np.where(self.potentials[heads] >= self.potentials[tails], heads, tails)]
-
-    def absorbs(self, forces: Floats) -> bool:
-        """Whether the edges have room for extra forces of these sizes, in any directions."""
-        shift = self.response @ forces
-        return bool((self.loads + shift[self.graph.heads] + shift[self.graph.tails] <= 1).all())
+_ROUNDS = 8
+_REROUTINGS = 6
+_TARGET_LOAD = 0.85
 
 
 class Certificate:
-    """A solution on a contracted graph, in which no edge inside a group is loaded above `limit`."""
+    """A solution on a contracted graph, in whose groups each row's edges have `slack` weight to spare."""
 
-    def __init__(self, weights: Floats, labels: Labels, rough: Solution, limit: float, stopping: Stopping) -> None:
+    def __init__(self, weights: Floats, labels: Labels, rough: Iterate, slack: float, stopping: Stopping) -> None:
         self._floor = stopping.floor
         self.solution = rough
         self.residuals: list[float] = []
-        # Releasing the rows near the limit too spares rounds, as each release loads the rest a little more.
-        release_above = 0.9 * limit
-        admitted = _lightly_loaded(weights, labels, rough, release_above)
+        admitted = _lightly_loaded(rough, slack)
         for attempt in range(_ROUNDS + 1):
-            self.groups = groups_among(rough, admitted) if attempt < _ROUNDS else []
-            self.solution = iterate(Graph.of(weights, self.groups), labels, stopping, self.solution)
+            self.groups = _groups_among(rough, admitted) if attempt < _ROUNDS else []
+            self.solution = solve(Graph.of(weights, self.groups), labels, stopping, self.solution)
             self.residuals += self.solution.residuals
-            self._flows = [self._flow(weights, labels, node) for node in range(len(self.groups))]
-            if all(flow.loads.max() <= limit for flow in self._flows):
+            self._flows = [
+                _Flow(weights, labels, self.solution, node, self._floor) for node in range(len(self.groups))
+            ]
+            strained = [flow.strained(slack) for flow in self._flows]
+            if not any(map(len, strained)):
                 return
-            for flow in self._flows:
-                admitted[flow.overloaded(release_above) if np.isfinite(flow.loads).all() else flow.rows] = False
+            admitted[np.concatenate(strained)] = False
 
-    def allows(self, change: Floats, solution: Solution | None = None) -> bool:
+    def allows(self, change: Floats, solution: Iterate | None = None) -> bool:
         """Whether the groups stay fused in `solution` of a problem whose rows' labels and weights differ by
         at most `change`. Without a solution, whether they could."""
         for node, flow in enumerate(self._flows):
@@ -74,33 +55,64 @@ class Certificate:
                 return False
         return True
 
-    def _flow(self, weights: Floats, labels: Labels, node: int) -> _Flow:
-        rows, nodes, positions = self.groups[node], self.solution.graph.nodes, self.solution.positions
-        n, threads = len(rows), threads_for(len(rows))
-        graph = Graph.of(weights[np.ix_(rows, rows)], [])
-        # A constant added to the Laplacian makes it invertible, and comes off the inverse again.
-        response, level = np.zeros((n, n)), graph.weights.sum() / n**2
-        fusion.laplacian(graph.heads, graph.tails, graph.weights, np.ones_like(graph.weights), np.zeros(n), response)
-        response += level
-        inverse.invert(response, threads)
-        response -= 1 / (level * n**2)
 
+class _Flow:
+    """A flow inside one contracted group that balances the forces on its rows."""
+
+    def __init__(self, weights: Floats, labels: Labels, solution: Iterate, node: int, floor: float) -> None:
+        nodes = solution.graph.nodes
+        self.rows, others = np.flatnonzero(nodes == node), np.flatnonzero(nodes != node)
+        self._graph = graph = Graph.of(weights[np.ix_(self.rows, self.rows)], [])
         members = sparse.csr_array((np.ones(len(nodes)), (nodes, np.arange(len(nodes)))))
-        others = np.flatnonzero(nodes != node)
-        outside = np.ascontiguousarray((members[:, others] @ weights[np.ix_(others, rows)]).T)
-        near = np.flatnonzero(outside.any(axis=0))
-        directions = positions[near] - positions[node]
-        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), self._floor)
-        own = labels.take(rows)
-        potentials = fusion.new_positions(n, labels.n_columns)
-        fusion.spread(response, own.start, own.rows, potentials, threads)
-        potentials += np.linalg.multi_dot([response, outside[:, near], directions])
-        loads = fusion.distances(potentials, graph.heads, graph.tails, threads)
-        sizes = np.linalg.norm(potentials, axis=1)
-        return _Flow(rows, graph, loads, sizes, np.abs(response, out=response), outside)
+        #: The weight between each row and each other node.
+        self.outside = np.ascontiguousarray((members[:, others] @ weights[np.ix_(others, self.rows)]).T)
+        near = np.flatnonzero(self.outside.any(axis=0))
+        directions = solution.positions[near] - solution.positions[node]
+        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), floor)
+
+        own, threads = labels.take(self.rows), threads_for(len(self.rows))
+        resistance = np.ones(len(graph.weights))
+        for _ in range(_REROUTINGS):
+            response = self._response(resistance)
+            potentials = fusion.new_positions(len(self.rows), labels.n_columns)
+            fusion.spread(response, own.start, own.rows, potentials, threads)
+            potentials += np.linalg.multi_dot([response, self.outside[:, near], directions])
+            self._loads = fusion.distances(potentials, graph.heads, graph.tails, threads) / resistance
+            if self._loads.max() <= 1:
+                break
+            resistance *= np.clip(self._loads / _TARGET_LOAD, 1, 3) ** 2
+        self._potentials = np.linalg.norm(potentials, axis=1)
+
+    def strained(self, slack: float) -> Ints:
+        """Rows with less than `slack` to spare, and the end of larger potential on each overloaded edge."""
+        graph, n = self._graph, len(self.rows)
+        spare = graph.weights * np.maximum(1 - self._loads, 0)
+        strained = ~(np.bincount(graph.heads, spare, n) + np.bincount(graph.tails, spare, n) >= slack)
+        heads, tails = graph.heads[self._loads > 1], graph.tails[self._loads > 1]
+        strained[np.where(self._potentials[heads] >= self._potentials[tails], heads, tails)] = True
+        return self.rows[strained]
+
+    def absorbs(self, forces: Floats) -> bool:
+        """Whether the slack can carry extra forces of these sizes, whatever their directions."""
+        return bool(np.partition(self._slack_response @ forces, -2)[-2:].sum() <= 1)
+
+    @cached_property
+    def _slack_response(self) -> Floats:
+        return np.abs(self._response(1 / np.maximum(1 - self._loads, 1e-9)))
+
+    def _response(self, resistance: Floats) -> Floats:
+        """The Laplacian's pseudo-inverse: potentials per unit force, for conductances weights / resistance."""
+        graph, n = self._graph, len(self.rows)
+        # A constant added to the Laplacian makes it invertible, and comes off the inverse again.
+        response, level = np.zeros((n, n)), (graph.weights / resistance).sum() / n**2
+        fusion.laplacian(graph.heads, graph.tails, graph.weights, resistance, np.zeros(n), response)
+        response += level
+        inverse.invert(response, threads_for(n))
+        response -= 1 / (level * n**2)
+        return response
 
 
-def groups_among(rough: Solution, admitted: Bools) -> list[Ints]:
+def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
     """The large sets of `admitted` nodes that short edges join in an uncontracted solution, largest first."""
     graph = rough.graph
     lengths = np.where(admitted[graph.heads] & admitted[graph.tails], rough.measured, np.inf)
@@ -110,18 +122,17 @@ def groups_among(rough: Solution, admitted: Bools) -> list[Ints]:
     return [np.flatnonzero(first == root) for root in large]
 
 
-def _lightly_loaded(weights: Floats, labels: Labels, rough: Solution, limit: float) -> Bools:
-    """A cheap first guess: rows whose edges within their clump outweigh the forces on them."""
-    graph, tight = rough.graph, rough.measured <= NEAR
-    first = rough.clumps(NEAR)
+def _lightly_loaded(rough: Iterate, slack: float) -> Bools:
+    """A cheap first guess: rows whose edges within their clump have weight to spare in the rough solution."""
+    graph, first = rough.graph, rough.clumps(NEAR)
     inside = first[graph.heads] == first[graph.tails]
-    forces = fusion.pulls(rough.positions, graph.mass, labels.start, labels.rows)
+    heads, tails, weights = graph.heads[inside], graph.tails[inside], graph.weights[inside]
+    spare = weights * np.maximum(1 - rough.measured[inside] / rough.lengths[inside], 0)
     admitted = np.ones(len(first), dtype=bool)
-    heads, tails, held = graph.heads[inside], graph.tails[inside], graph.weights[inside]
     while True:
-        capacity = np.bincount(heads, held * admitted[tails], len(first))
-        capacity += np.bincount(tails, held * admitted[heads], len(first))
-        light = admitted & (forces <= limit * capacity)
+        capacity = np.bincount(heads, spare * admitted[tails], len(first))
+        capacity += np.bincount(tails, spare * admitted[heads], len(first))
+        light = admitted & (capacity >= slack / 2)
         if light.sum() >= 0.99 * admitted.sum():
             return light
         admitted = light

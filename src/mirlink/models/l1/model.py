@@ -114,7 +114,7 @@ class L1Graph(Model):
     def _score(self, data: Dataset) -> Floats:
         self._check(data)
         by_mirna, by_disease = Labels.of(data.known), Labels.of(data.known.T)
-        stopping, scale = Stopping(self.tol, self.max_iter), self.alpha / 2
+        stopping, scale = Stopping.at(self.tol, self.max_iter), self.alpha / 2
         mirnas = fit_space(mirna_weights(data, self.semantic, scale), by_mirna, stopping)
         links = DiseaseWeights(data, self.semantic, scale, self.n_neighbors)
         diseases = fit_space(links.given(by_mirna, by_disease), by_disease, stopping)
@@ -167,7 +167,7 @@ class _FullData:
     """What the folds of one data set share."""
 
     def __init__(self, model: L1Graph, data: Dataset) -> None:
-        stopping, scale = Stopping(model.tol, model.max_iter), model.alpha / 2
+        stopping, scale = Stopping.at(model.tol, model.max_iter), model.alpha / 2
         self.by_mirna, self.by_disease = Labels.of(data.known), Labels.of(data.known.T)
         self.links = DiseaseWeights(data, model.semantic, scale, model.n_neighbors)
         self.weights = mirna_weights(data, model.semantic, scale)

@@ -1,6 +1,8 @@
-"""The re-weighted Laplacian iteration, accelerated."""
+"""The re-weighted Laplacian iteration: Q = (mass + Laplacian of weights / lengths)⁻¹ Y, then new lengths."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +10,11 @@ import numpy as np
 from mirlink._kernels import fusion, inverse
 from mirlink._resources import kernel_threads
 from mirlink._types import Floats, Ints
+from mirlink.models.l1.acceleration import Anderson, SlowModes
 from mirlink.models.l1.problem import Graph, Labels
 
-_HISTORY = 5
-_SMALL_GRAPH = 150
-GROSS, NET = 1.0, 1.0
-DEBUG = None
+# On fewer nodes, an iteration takes less time than starting threads or studying it would.
+_SMALL_GRAPH = 120
 
 
 class Stopping(NamedTuple):
@@ -21,97 +22,110 @@ class Stopping(NamedTuple):
 
     tol: float
     max_iter: int
+    #: Edges count as no shorter than this, which smooths the objective.
+    floor: float
 
-    @property
-    def floor(self) -> float:
-        """Edges count as no shorter than this. Below 1e-8, rounding would outweigh the gain."""
-        return max(self.tol / 10, 1e-8)
-
-
-class Solution(NamedTuple):
-    """`positions` = `inverse` @ labels, where `inverse` is that of the Laplacian re-weighted by `lengths`."""
-
-    graph: Graph
-    positions: Floats
-    inverse: Floats
-    lengths: Floats
-    measured: Floats
-    residuals: list[float]
-    converged: bool
-
-    def clumps(self, reach: float) -> Ints:
-        """For each node, the first that edges within `reach` join it to."""
-        return fusion.clumps(len(self.graph.mass), self.graph.heads, self.graph.tails, self.measured, reach)
-
-    def distances(self, graph: Graph) -> Floats:
-        """How long the edges of another graph on the same rows are in this solution."""
-        own = np.empty(len(graph.mass), dtype=np.intc)
-        own[graph.nodes] = self.graph.nodes
-        return fusion.distances(self.positions, own[graph.heads], own[graph.tails], threads_for(len(own)))
+    @classmethod
+    def at(cls, tol: float, max_iter: int) -> "Stopping":
+        # Below 1e-8, rounding would outweigh the gain.
+        return cls(tol, max_iter, max(tol / 10, 1e-8))
 
 
 def threads_for(n_nodes: int) -> int:
     return 1 if n_nodes < _SMALL_GRAPH else kernel_threads()
 
 
-def iterate(
+@dataclass(eq=False)
+class Iterate:
+    """The state of the iteration on one graph. `residuals` holds the estimated error after each step."""
+
+    graph: Graph
+    labels: Labels
+    stopping: Stopping
+
+    def __post_init__(self) -> None:
+        n = len(self.graph.mass)
+        self.positions = fusion.new_positions(n, self.labels.n_columns)
+        self.residuals: list[float] = []
+        self._inverse = np.empty((n, n))
+        self._columns = self.labels.start, self.graph.nodes[self.labels.rows]
+        self._threads = threads_for(n)
+
+    @property
+    def converged(self) -> bool:
+        return self.residuals[-1] <= self.stopping.tol
+
+    def step(self, lengths: Floats) -> None:
+        """Solve for the positions at these edge lengths."""
+        graph = self.graph
+        fusion.laplacian(graph.heads, graph.tails, graph.weights, lengths, graph.mass, self._inverse)
+        inverse.invert(self._inverse, self._threads)
+        fusion.spread(self._inverse, *self._columns, self.positions, self._threads)
+        self._assess(lengths, fusion.distances(self.positions, graph.heads, graph.tails, self._threads))
+
+    def step_from(self, other: "Iterate") -> None:
+        """Step at the lengths of a solution for nearly the same rows and labels."""
+        heads, tails = self.graph.heads, self.graph.tails
+        if other.graph is not self.graph:
+            own = np.empty(len(self.graph.mass), dtype=np.intc)
+            own[self.graph.nodes] = other.graph.nodes
+            measured = fusion.distances(other.positions, own[heads], own[tails], self._threads)
+            self.step(np.maximum(measured, self.stopping.floor))
+            return
+        # The inverse still holds, so only the columns that lost a label move.
+        self.positions[:] = other.positions
+        squares = np.square(other.measured)
+        for column in np.flatnonzero(np.diff(other.labels.start - self.labels.start)):
+            old = other.positions[:, column].copy()
+            new = other._inverse[self.graph.nodes[self.labels.column(column)]].sum(axis=0)
+            squares += np.square(new.take(heads) - new.take(tails)) - np.square(old.take(heads) - old.take(tails))
+            self.positions[:, column] = new
+        self._assess(other.lengths, np.sqrt(np.abs(squares)))
+
+    def clumps(self, reach: float) -> Ints:
+        """For each node, the first that edges within `reach` join it to."""
+        return fusion.clumps(len(self.graph.mass), self.graph.heads, self.graph.tails, self.measured, reach)
+
+    @cached_property
+    def slow_modes(self) -> SlowModes:
+        probe = Iterate(self.graph, self.labels, self.stopping)
+
+        def step(roots: Floats) -> Floats:
+            probe.step(np.square(roots))
+            return np.sqrt(probe.proposed)
+
+        return SlowModes(self.graph.weights, np.sqrt(self.lengths), step)
+
+    def _assess(self, lengths: Floats, measured: Floats) -> None:
+        graph, self.lengths, self.measured = self.graph, lengths, measured
+        pulls = fusion.pulls(self.positions, graph.mass, *self._columns)
+        self.proposed, error = fusion.propose(
+            graph.heads, graph.tails, graph.weights, lengths, measured, graph.mass, pulls, self.stopping.floor
+        )
+        self.residuals.append(error)
+
+
+def solve(
     graph: Graph,
     labels: Labels,
     stopping: Stopping,
-    start: Solution | None = None,
-    interrupt: Callable[[Solution], bool] | None = None,
-) -> Solution:
-    """Re-weight until `stopping` or `interrupt` says so, from unit lengths or from a nearby solution."""
-    n, floor = len(graph.mass), stopping.floor
-    threads, edges = threads_for(n), (graph.heads, graph.tails, graph.weights)
-    columns = labels.start, graph.nodes[labels.rows]
-    positions, matrix = fusion.new_positions(n, labels.n_columns), np.empty((n, n))
-    mixer, residuals = _Anderson(graph.weights), list[float]()
+    start: Iterate | None = None,
+    interrupt: Callable[[Iterate], bool] | None = None,
+) -> Iterate:
+    """Iterate from unit lengths or a nearby solution, until `stopping` or `interrupt` says so."""
+    state, anderson = Iterate(graph, labels, stopping), Anderson(graph.weights)
+    small = len(graph.mass) < _SMALL_GRAPH
     if start is None:
-        lengths = np.ones(len(graph.weights))
+        state.step(np.ones(len(graph.weights)))
     else:
-        lengths = start.lengths if start.graph is graph else np.maximum(start.distances(graph), floor)
-
-    while True:
-        if start is not None and lengths is start.lengths:
-            inverted = start.inverse
-        else:
-            fusion.laplacian(*edges, lengths, graph.mass, matrix)
-            inverse.invert(inverted := matrix, threads)
-        fusion.spread(inverted, *columns, positions, threads)
-        measured = fusion.distances(positions, graph.heads, graph.tails, threads)
-        pulls = fusion.pulls(positions, graph.mass, *columns)
-        proposed, net, gross, stiffness = fusion.propose(*edges, lengths, measured, graph.mass, pulls, floor)
-        a, b = (gross / (graph.mass + stiffness)).max(), (abs(net) / graph.mass).max()
-        if DEBUG: DEBUG(positions, graph, a, b, (gross / graph.mass).max())
-        residuals.append(max(a / 3, b / 30))
-        solution = Solution(graph, positions, inverted, lengths, measured, residuals, residuals[-1] <= stopping.tol)
-        if solution.converged or len(residuals) >= stopping.max_iter or (interrupt and interrupt(solution)):
-            return solution
-        lengths = np.maximum(mixer.mix(lengths, proposed), floor)
-
-
-class _Anderson:
-    """Anderson acceleration on the square roots of the lengths, in which the iteration is nearly linear."""
-
-    def __init__(self, weights: Floats) -> None:
-        self._scale = np.sqrt(weights / weights.max(initial=1e-300))
-        self._image_steps, self._residual_steps = np.empty((2, _HISTORY, len(weights)))
-        self._last: tuple[Floats, Floats] | None = None
-        self._count = 0
-
-    def mix(self, lengths: Floats, proposed: Floats) -> Floats:
-        image = np.sqrt(proposed)
-        residual = (image - np.sqrt(lengths)) * self._scale
-        last, self._last = self._last, (image, residual)
-        if last is None:
-            return proposed
-        np.subtract(image, last[0], out=self._image_steps[self._count % _HISTORY])
-        np.subtract(residual, last[1], out=self._residual_steps[self._count % _HISTORY])
-        self._count += 1
-        steps = self._residual_steps[: self._count]
-        gram = steps @ steps.T
-        gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-8) + 1e-300
-        mixed = image - np.linalg.solve(gram, steps @ residual) @ self._image_steps[: self._count]
-        squares: Floats = np.square(np.minimum(np.maximum(mixed, image / 2), image * 2))
-        return squares
+        state.step_from(start)
+    # Steps on a small graph are nearly free, and the estimate has fewer edges to average over.
+    goal = stopping.tol / 5 if small else stopping.tol
+    while state.residuals[-1] > goal and len(state.residuals) < stopping.max_iter:
+        if interrupt and interrupt(state):
+            break
+        point, image = np.sqrt(state.lengths), np.sqrt(state.proposed)
+        if start is not None and start.graph is graph and not small:
+            image = start.slow_modes.improve(point, image)
+        state.step(np.maximum(np.square(anderson.improve(point, image)), stopping.floor))
+    return state

@@ -8,10 +8,10 @@ from mirlink._kernels import fusion, graphs
 from mirlink._types import Floats, Ints
 from mirlink.models.l1.certificate import NEAR, SMALLEST_GROUP, Certificate
 from mirlink.models.l1.problem import Graph, Labels
-from mirlink.models.l1.solver import Solution, Stopping, iterate
+from mirlink.models.l1.solver import Iterate, Stopping, solve
 
-# A fold tries the groups with these largest loads in turn; at 0, nothing is contracted.
-_LOAD_LIMITS = (0.85, 0.5, 0.0)
+# A fold tries the groups with this much slack a row in turn; with the last, nothing is contracted.
+_SLACKS = (0.2, 3.0, np.inf)
 # Below this many rows, one fit is over before a certificate would pay.
 _LARGE = 500
 
@@ -27,14 +27,15 @@ class Fitted(NamedTuple):
 
 def fit_space(weights: Floats, labels: Labels, stopping: Stopping) -> Fitted:
     """Solve from scratch."""
-    core = _certain_core(weights, labels, np.full(len(weights), 0.5))
+    core = _certain_core(weights, labels, np.full(len(weights), 0.01))
     graph = Graph.of(weights, core)
     watch = _Collapse() if not core and len(weights) >= _LARGE else None
-    solution = iterate(graph, labels, stopping, interrupt=watch)
+    solution = solve(graph, labels, stopping, interrupt=watch)
     left = stopping.max_iter - len(solution.residuals)
     if not solution.converged and left:
-        certificate = Certificate(weights, labels, solution, 1.0, stopping._replace(max_iter=left))
-        solution = certificate.solution._replace(residuals=solution.residuals + certificate.residuals)
+        certificate = Certificate(weights, labels, solution, 0.1, stopping._replace(max_iter=left))
+        residuals, solution = solution.residuals + certificate.residuals, certificate.solution
+        solution.residuals = residuals
     return _fuse(solution, stopping)
 
 
@@ -43,10 +44,10 @@ class WarmSpace:
 
     def __init__(self, weights: Floats, labels: Labels, stopping: Stopping) -> None:
         self._weights, self._labels, self._stopping = weights, labels, stopping
-        self._bound = np.full(len(weights), 0.5)
+        self._bound = np.full(len(weights), 0.01)
         core = _certain_core(weights, labels, self._bound)
-        self._tight = stopping._replace(tol=stopping.tol)
-        self._start = iterate(Graph.of(weights, core), labels, self._tight)
+        self._tight = stopping._replace(tol=stopping.tol / 30)
+        self._start = solve(Graph.of(weights, core), labels, self._tight)
         self._certificates: dict[float, Certificate] = {}
 
     def refit(self, weights: Floats | None, labels: Labels, changed_rows: Ints) -> Fitted:
@@ -54,23 +55,23 @@ class WarmSpace:
         if self._bound.any():
             weights = self._weights if weights is None else weights
             graph = Graph.of(weights, _certain_core(weights, labels, self._bound.copy()))
-            return _fuse(iterate(graph, labels, self._stopping, self._start), self._stopping)
+            return _fuse(solve(graph, labels, self._stopping, self._start), self._stopping)
 
         change = np.sqrt(np.bincount(changed_rows, minlength=labels.n_rows))
         if weights is not None:
             change += np.abs(weights - self._weights).sum(axis=1)
-        for certificate in map(self._certificate, _LOAD_LIMITS):
+        for certificate in map(self._certificate, _SLACKS):
             if certificate.allows(change):
                 graph = certificate.solution.graph if weights is None else Graph.of(weights, certificate.groups)
-                solution = iterate(graph, labels, self._stopping, certificate.solution)
+                solution = solve(graph, labels, self._stopping, certificate.solution)
                 if certificate.allows(change, solution):
                     break
         return _fuse(solution, self._stopping)
 
-    def _certificate(self, limit: float) -> Certificate:
-        if limit not in self._certificates:
-            self._certificates[limit] = Certificate(self._weights, self._labels, self._start, limit, self._tight)
-        return self._certificates[limit]
+    def _certificate(self, slack: float) -> Certificate:
+        if slack not in self._certificates:
+            self._certificates[slack] = Certificate(self._weights, self._labels, self._start, slack, self._tight)
+        return self._certificates[slack]
 
 
 def _certain_core(weights: Floats, labels: Labels, bound: Floats) -> list[Ints]:
@@ -84,13 +85,13 @@ class _Collapse:
     def __init__(self) -> None:
         self._share = 0.0
 
-    def __call__(self, solution: Solution) -> bool:
+    def __call__(self, solution: Iterate) -> bool:
         sizes = np.bincount(solution.clumps(NEAR))
         before, self._share = self._share, sizes[sizes >= SMALLEST_GROUP].sum() / sizes.sum()
         return self._share > 0.3 and self._share - before < 0.15
 
 
-def _fuse(solution: Solution, stopping: Stopping) -> Fitted:
+def _fuse(solution: Iterate, stopping: Stopping) -> Fitted:
     first = solution.clumps(10 * stopping.floor)
     fusion.centre(solution.positions, solution.graph.mass, first)
     return Fitted(solution.positions, first[solution.graph.nodes], solution.residuals, solution.converged)

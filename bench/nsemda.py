@@ -38,7 +38,9 @@ def run() -> Iterator[Figure]:
 
     large = mirlink.synthetic(1900, 2400, 31_500)
     yield Figure("NSEMDA, 1,900 × 2,400: fit", time_fit(large, repeats=1))
-    yield Figure("NSEMDA, 1,900 × 2,400: 20 strict folds", time_validation(large, mirlink.LeaveOneOut(sample=20))[0])
+    yield Figure(
+        "NSEMDA, 1,900 × 2,400: 20 strict folds", time_validation(large, mirlink.LeaveOneOut(sample=20))[0]
+    )
     largest = mirlink.synthetic(6000, 7600, 315_000)
     yield Figure("NSEMDA, 6,000 × 7,600: fit", time_fit(largest, repeats=1, threads=[CORES]))
 

@@ -152,7 +152,9 @@ def test_the_seed_decides(small):
     np.testing.assert_array_equal(*(scores(small, random_state=np.random.RandomState(1)) for _ in range(2)))
 
 
-def test_threads_do_not_matter():
+@pytest.mark.parametrize("low_rank_above", [0, 1000])
+def test_threads_do_not_matter(low_rank_above, monkeypatch):
+    monkeypatch.setattr(model_module.working_set, "_LOW_RANK_ABOVE", low_rank_above)
     data = mirlink.synthetic(300, 520, 2500)
     with ThreadPoolExecutor(3) as pool:
         together = list(pool.map(lambda n_jobs: scores(data, n_jobs=n_jobs), [1, 2, 3]))

@@ -7,7 +7,7 @@ from sklearn.svm import SVR
 
 import mirlink
 from mirlink.errors import MirlinkWarning
-from mirlink.models.nsemda import negatives, new_diseases, weights, working_set
+from mirlink.models.nsemda import low_rank, negatives, new_diseases, weights, working_set
 from mirlink.models.nsemda.features import select
 from mirlink.models.nsemda.kernel import PairKernel
 from mirlink.models.nsemda.pairs import Features, Pairs
@@ -155,6 +155,21 @@ def test_both_solvers_and_factorised_scores_equal_svr_predict(seed):
     ):
         scores = kernel.everywhere(samples.pairs, solution.coefficients, solution.intercept)
         np.testing.assert_allclose(scores.ravel(), expected, atol=tolerance, rtol=0)
+
+
+def test_the_low_rank_kernel_steers_but_does_not_change_the_solution(monkeypatch):
+    features, samples, gamma, settings = regression(3, 1500)
+    kernel, pairs = PairKernel(features, gamma), samples.pairs
+    exact = kernel.at(pairs, pairs, samples.labels)
+    np.testing.assert_allclose(
+        low_rank.LowRankKernel(kernel).at(pairs, pairs, samples.labels), exact, atol=1e-5
+    )
+    solutions = [working_set.solve(kernel, samples, **settings)]
+    monkeypatch.setattr(working_set, "_LOW_RANK_ABOVE", 0)
+    monkeypatch.setattr(low_rank, "RANK", 2)
+    solutions.append(working_set.solve(kernel, samples, **settings))
+    first, second = (kernel.everywhere(pairs, each.coefficients, each.intercept) for each in solutions)
+    assert 0 < np.abs(first - second).max() < 1e-3
 
 
 def test_an_unconverged_solver_warns(monkeypatch):

@@ -24,7 +24,7 @@ class PairKernel:
 
     def __init__(self, features: Features, gamma: float) -> None:
         n_mirnas, n_diseases = len(features.mirna), len(features.disease)
-        self._threads = kernel_threads() if n_mirnas * n_diseases > _SMALL else 1
+        self.threads = kernel_threads() if n_mirnas * n_diseases > _SMALL else 1
         self._mirnas_are_long = n_mirnas >= n_diseases
         factors = self._rbf(features.mirna, gamma), self._rbf(features.disease, gamma)
         self.long, self.short = factors if self._mirnas_are_long else factors[::-1]
@@ -36,12 +36,12 @@ class PairKernel:
 
     def at(self, targets: Pairs, pairs: Pairs, coefficients: Floats) -> Floats:
         """Σ coefficient · K(pair, target) for each of `targets`."""
-        svr.spread(self.long, *self.positions(pairs), coefficients, self._spread, self._threads)
-        return svr.row_dots(self._spread, self.short, *self.positions(targets), self._threads)
+        svr.spread(self.long, *self.positions(pairs), coefficients, self._spread, self.threads)
+        return svr.row_dots(self._spread, self.short, *self.positions(targets), self.threads)
 
     def everywhere(self, pairs: Pairs, coefficients: Floats, intercept: float) -> Floats:
         """The same plus `intercept` for every miRNA and disease: Km · C · Kd + b."""
-        svr.spread(self.long, *self.positions(pairs), coefficients, self._spread, self._threads)
+        svr.spread(self.long, *self.positions(pairs), coefficients, self._spread, self.threads)
         left, right = (self._spread, self.short) if self._mirnas_are_long else (self.short, self._spread)
         scores = np.empty((len(left), len(right)))
         self._multiply(left, right, scores, lambda block: np.add(block, intercept, out=block))
@@ -63,5 +63,5 @@ class PairKernel:
             rows = slice(first, first + _BLOCK_ROWS)
             finish(np.matmul(left[rows], right.T, out=out[rows]))
 
-        with ThreadPoolExecutor(self._threads) as pool:
-            list((pool.map if self._threads > 1 else map)(fill, range(0, len(left), _BLOCK_ROWS)))
+        with ThreadPoolExecutor(self.threads) as pool:
+            list((pool.map if self.threads > 1 else map)(fill, range(0, len(left), _BLOCK_ROWS)))

@@ -7,6 +7,7 @@ optimality conditions: the guess changes the time taken, and not the answer.
 """
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,7 +15,11 @@ from mirlink._kernels import svr
 from mirlink._types import Floats, Ints
 from mirlink.errors import MirlinkWarning
 from mirlink.models.nsemda.kernel import PairKernel
+from mirlink.models.nsemda.low_rank import LowRankKernel
+from mirlink.models.nsemda.pairs import Pairs
 from mirlink.models.nsemda.svm import Samples, Solution
+
+KernelSums = Callable[[Pairs, Pairs, Floats], Floats]
 
 # Without a guess, one comes from a rough solution of every fourth sample, down to this many or to one per
 # row of the kernel, whose size then sets the cost.
@@ -22,7 +27,9 @@ _THINNING = 4
 _FEW_SAMPLES = 600
 _ROUGH_TOLERANCE = 0.02
 # Such a guess is off by about 1/√n, so about √n variables are in doubt. This many times that, on each side.
-_DOUBT = 12
+_DOUBT = 16
+# Above this many rows in the smaller factor, rough solutions sum over a low-rank kernel.
+_LOW_RANK_ABOVE = 800
 _MAX_ROUNDS = 100
 _MAX_STEPS = 10**7
 # A variable this close to a bound is at it. Taken as free, it would pin the intercept to its edge.
@@ -39,54 +46,89 @@ def solve(
     guess: Floats | None = None,
 ) -> Solution:
     """The solution, by LIBSVM's stopping rule. `guess` estimates the function at each sample."""
-    pairs, n = samples.pairs, len(samples.pairs)
-    if guess is None and n > max(_FEW_SAMPLES, len(kernel.long)):
-        every = np.arange(0, n, _THINNING)
-        few = Samples(pairs[every], samples.labels[every], samples.weights[every])
-        rough = solve(kernel, few, cost=cost * _THINNING, epsilon=epsilon, tolerance=_ROUGH_TOLERANCE)
-        guess = kernel.at(pairs, few.pairs, rough.coefficients)
-
-    edges = samples.labels + np.array([[-epsilon], [epsilon]])
-    bounds = cost * samples.weights
-    widths, doubt = np.tile(bounds, 2), int(_DOUBT * n**0.5)
-    if guess is None:
-        room_up, working = np.concatenate([bounds, np.zeros(n)]), np.arange(2 * n)
+    if guess is not None:
+        dual = _Dual(kernel, samples, cost, epsilon, guess)
+    elif len(kernel.short) <= _LOW_RANK_ABOVE:
+        dual = _cold_start(kernel, kernel.at, samples, cost, epsilon)
     else:
-        room_up, working = _start((edges - guess).ravel(), widths, doubt)
-    room_down = widths - room_up
-
-    coefficients = bounds - room_up[:n] - room_up[n:]
-    residuals = (edges - kernel.at(pairs, pairs, coefficients)).ravel()
-    steps_left, slack = _MAX_STEPS, _ROUNDING * widths
-    for _ in range(_MAX_ROUNDS):
-        room_up[working], room_down[working], intercept, steps = svr.smo(
-            kernel.long,
-            kernel.short,
-            *kernel.positions(pairs[working % n]),
-            residuals[working],
-            room_up[working],
-            room_down[working],
-            # A little tighter, so that rounding cannot fail the check below.
-            0.9 * tolerance,
-            steps_left,
-        )
-        steps_left -= steps
-        previous, coefficients = coefficients, bounds - room_up[:n] - room_up[n:]
-        residuals -= np.tile(kernel.at(pairs, pairs, coefficients - previous), 2)
-        rising = np.where(room_up > slack, residuals, -np.inf)
-        falling = np.where(room_down > slack, residuals, np.inf)
-        highest, lowest = rising.max(), falling.min()
-        if highest - lowest <= tolerance or not steps_left:
-            break
-        working = _widen(working, np.maximum(rising - intercept, intercept - falling), doubt)
-
+        rough_sums = LowRankKernel(kernel).at
+        dual = _cold_start(kernel, rough_sums, samples, cost, epsilon)
+        dual.optimise(rough_sums, _ROUGH_TOLERANCE)
+    highest, lowest = dual.optimise(kernel.at, tolerance)
     if highest - lowest > tolerance:
         warnings.warn(
             f"NSEMDA's solver stopped {highest - lowest:.2g} from its optimum. Lower C, or raise tol.",
             MirlinkWarning,
             stacklevel=2,
         )
-    return Solution(coefficients, float(highest + lowest) / 2)
+    return Solution(dual.coefficients, (highest + lowest) / 2)
+
+
+class _Dual:
+    """A feasible point: how far each variable can rise and fall. The lower edges' variables come first."""
+
+    def __init__(
+        self, kernel: PairKernel, samples: Samples, cost: float, epsilon: float, guess: Floats | None
+    ) -> None:
+        self.kernel, self.pairs, n = kernel, samples.pairs, len(samples.pairs)
+        self.edges = samples.labels + np.array([[-epsilon], [epsilon]])
+        self.bounds = cost * samples.weights
+        self.doubt = int(_DOUBT * n**0.5)
+        widths = np.tile(self.bounds, 2)
+        if guess is None:
+            self.room_up, self.working = np.concatenate([self.bounds, np.zeros(n)]), np.arange(2 * n)
+        else:
+            self.room_up, self.working = _start((self.edges - guess).ravel(), widths, self.doubt)
+        self.room_down, self.slack = widths - self.room_up, _ROUNDING * widths
+
+    @property
+    def coefficients(self) -> Floats:
+        values: Floats = self.bounds - self.room_up.reshape(2, -1).sum(axis=0)
+        return values
+
+    def optimise(self, sums: KernelSums, tolerance: float) -> tuple[float, float]:
+        """Returns the highest residual of a variable that can rise, and the lowest of one that can fall."""
+        kernel, pairs, room_up, room_down = self.kernel, self.pairs, self.room_up, self.room_down
+        coefficients, working, steps_left = self.coefficients, self.working, _MAX_STEPS
+        residuals = (self.edges - sums(pairs, pairs, coefficients)).ravel()
+        for _ in range(_MAX_ROUNDS):
+            room_up[working], room_down[working], intercept, steps = svr.smo(
+                kernel.long,
+                kernel.short,
+                *kernel.positions(pairs[working % len(pairs)]),
+                residuals[working],
+                room_up[working],
+                room_down[working],
+                # A little tighter, so that rounding cannot fail the check below.
+                0.9 * tolerance,
+                steps_left,
+            )
+            steps_left -= steps
+            previous, coefficients = coefficients, self.coefficients
+            residuals -= np.tile(sums(pairs, pairs, coefficients - previous), 2)
+            rising = np.where(room_up > self.slack, residuals, -np.inf)
+            falling = np.where(room_down > self.slack, residuals, np.inf)
+            highest, lowest = float(rising.max()), float(falling.min())
+            violations = np.maximum(rising - intercept, intercept - falling)
+            if highest - lowest <= tolerance or not steps_left:
+                break
+            # The worst violations and the near misses join. None leaves, which ensures an end.
+            count = min(np.count_nonzero(violations > 0) + self.doubt, 2 * len(working))
+            violations[working] = np.inf
+            working = _largest(violations, len(working) + count)
+        self.working = _largest(violations, 2 * self.doubt)
+        return highest, lowest
+
+
+def _cold_start(kernel: PairKernel, sums: KernelSums, samples: Samples, cost: float, epsilon: float) -> _Dual:
+    guess, n = None, len(samples.pairs)
+    if n > max(_FEW_SAMPLES, len(kernel.long)):
+        every = np.arange(0, n, _THINNING)
+        few = Samples(samples.pairs[every], samples.labels[every], samples.weights[every])
+        rough = _cold_start(kernel, sums, few, cost * _THINNING, epsilon)
+        rough.optimise(sums, _ROUGH_TOLERANCE)
+        guess = sums(samples.pairs, few.pairs, rough.coefficients)
+    return _Dual(kernel, samples, cost, epsilon, guess)
 
 
 def _start(residuals: Floats, widths: Floats, doubt: int) -> tuple[Floats, Ints]:
@@ -100,9 +142,6 @@ def _start(residuals: Floats, widths: Floats, doubt: int) -> tuple[Floats, Ints]
     return room_up, order[max(middle - doubt, 0) : middle + doubt]
 
 
-def _widen(working: Ints, violations: Floats, doubt: int) -> Ints:
-    """The working set with the worst violations and the near misses. Dropping none ensures an end."""
-    count = min(np.count_nonzero(violations > 0) + doubt, 2 * len(working), len(violations))
-    chosen = violations >= np.partition(violations, -count)[-count]
-    chosen[working] = True
-    return np.flatnonzero(chosen)
+def _largest(values: Floats, count: int) -> Ints:
+    count = min(count, len(values))
+    return np.flatnonzero(values >= np.partition(values, -count)[-count])

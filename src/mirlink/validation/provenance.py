@@ -3,9 +3,11 @@
 import functools
 import hashlib
 import inspect
+import logging
 import math
 from collections.abc import Mapping
-from types import CodeType
+from numbers import Real
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ from mirlink.validation.plan import Plan
 from mirlink.validation.splits import Split
 
 _DEEPEST = 6
+_LONGEST_LIST = 100
+_VALUES = (str, tuple, list, dict, np.ndarray, pd.DataFrame, pd.Series, Dataset)
 _WORDING = ("split.in_words", "models.name")
 
 
@@ -81,7 +85,7 @@ def _describe_object(model: Any, depth: int) -> dict[str, Any]:
         owner, functions = type(model), []
         parameters = {"function": model.func, "arguments": model.args, **model.keywords}
     elif inspect.isfunction(model) or inspect.ismethod(model):
-        owner, functions, parameters = model, [model], _function_parameters(model)  # type: ignore[assignment]
+        owner, functions, parameters = model, [model], _function_parameters(model, depth)  # type: ignore[assignment]
     else:
         owner = model if hasattr(model, "__qualname__") else type(model)
         classes = [cls for cls in type(model).__mro__ if _package(cls) not in ("mirlink", "sklearn")]
@@ -117,27 +121,22 @@ def _attributes(value: Any) -> dict[str, Any]:
     return {**slots, **getattr(value, "__dict__", {})}
 
 
-def _function_parameters(function: Any) -> dict[str, Any]:
-    """Its defaults, and the numbers, text, matrices and functions that it reads from outside itself."""
+def _function_parameters(function: Any, depth: int) -> dict[str, Any]:
+    """Its defaults, and the values and neighbouring functions that it reads from outside itself."""
     outside = inspect.getclosurevars(function)
-    defaults = {
-        n: p.default for n, p in inspect.signature(function).parameters.items() if p.default is not p.empty
-    }
-    return (
-        {
-            name: value
-            for name, value in sorted({**outside.globals, **outside.nonlocals}.items())
-            if np.isscalar(value)
-            or isinstance(value, tuple | np.ndarray | pd.DataFrame | pd.Series)
-            or (
-                inspect.isfunction(value)
-                and value.__module__ == function.__module__
-                and value is not function
-            )
-        }
-        | defaults
-        | ({"self": function.__self__} if inspect.ismethod(function) else {})
-    )
+    parameters: dict[str, Any] = {}
+    for name, value in sorted({**outside.globals, **outside.nonlocals}.items()):
+        if isinstance(value, Real):
+            parameters[name] = value
+        elif isinstance(value, _VALUES) or (
+            inspect.isfunction(value) and value.__module__ == function.__module__ and value is not function
+        ):
+            # A program's variables are not for a file that may be shared.
+            parameters[name] = _digest(repr(_plain(value, depth + 1)).encode())
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.default is not parameter.empty:
+            parameters[name] = parameter.default
+    return parameters | ({"self": function.__self__} if inspect.ismethod(function) else {})
 
 
 def _instructions(code: Any) -> Any:
@@ -152,15 +151,18 @@ def _plain(value: Any, depth: int) -> Any:
     if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
-        return _digest(pd.util.hash_pandas_object(value).to_numpy().tobytes())
+        return _digest(pd.util.hash_pandas_object(value, categorize=False).to_numpy().tobytes())
     if isinstance(value, np.ndarray) and value.dtype != object:
         return _digest(value.tobytes())
-    if depth > _DEEPEST or inspect.ismodule(value):
+    if depth > _DEEPEST or isinstance(value, ModuleType | logging.Logger):
         return type(value).__name__
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(item, depth + 1) for item in value]
+    if isinstance(value, Mapping | list | tuple | np.ndarray):
+        items = (
+            {str(key): _plain(item, depth + 1) for key, item in value.items()}
+            if isinstance(value, Mapping)
+            else [_plain(item, depth + 1) for item in value]
+        )
+        return items if len(items) <= _LONGEST_LIST else _digest(repr(items).encode())
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))
     if callable(value) or _attributes(value):

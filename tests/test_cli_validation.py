@@ -1,0 +1,118 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import mirlink
+from mirlink.cli import main
+from tests.validation_cases import CUT_OFF, records, walk
+
+WALK = "tests.validation_cases:walk"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    records().to_csv("pairs.csv", index=False)
+    records()[::20].to_csv("chosen.csv", index=False)
+
+
+def run(line):
+    command, *options = line if isinstance(line, list) else line.split()
+    return CliRunner().invoke(main, [command, "pairs.csv", *options], catch_exceptions=False)
+
+
+def table(line):
+    printed = run(line)
+    assert printed.exit_code == 0, printed.stderr
+    return pd.read_csv(io.StringIO(printed.stdout), sep="\t")
+
+
+@pytest.mark.parametrize(
+    ("options", "split"),
+    [
+        ("", mirlink.KFold()),
+        ("--folds 3 --repeats 2 --seed 4 --group-loci", mirlink.KFold(3, 2, random_state=4, group_loci=True)),
+        ("--split loo", mirlink.LeaveOneOut()),
+        ("--split new-disease --sample 5", mirlink.NewDisease(5)),
+        ("--split new-mirna --folds 3", mirlink.NewMirna(n_folds=3)),
+        (f"--split time --pmid {CUT_OFF}", mirlink.TimeSplit(CUT_OFF)),
+        ("--split holdout --holdout chosen.csv", mirlink.Holdout(records()[::20])),
+    ],
+)
+def test_evaluate_prints_the_librarys_summary(options, split):
+    expected = mirlink.evaluate(walk, mirlink.load("pairs.csv"), split).summary()
+    pd.testing.assert_frame_equal(table(f"evaluate --model {WALK} {options}"), expected, check_dtype=False)
+
+
+def test_parameters_protocol_and_files():
+    printed = run("evaluate --model l1 --set alpha=0.1 --protocol published --json --save r.json --report r.html")
+    expected = mirlink.evaluate(mirlink.L1Graph(alpha=0.1), mirlink.load("pairs.csv"), mirlink.KFold(), protocol="published")
+    assert json.loads(printed.stdout)[0]["auc_local"] == pytest.approx(expected.auc_local)
+    assert "may be too high" in printed.stderr
+    assert mirlink.Result.load("r.json").pairs.equals(expected.pairs)
+    assert "L1Graph" in Path("r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("pairs", "rank_local"),
+        ("diseases", "auc_popularity"),
+        ("disease-degrees", "disease_degree"),
+        ("mirna-degrees", "mirna_degree"),
+        ("repeats", "repeat"),
+        ("roc", "tpr"),
+        ("precision-recall", "recall"),
+        ("summary --intervals", "auc_local_low"),
+    ],
+)
+def test_other_tables(name, column):
+    assert table(f"evaluate --model popularity --table {name}")[column].notna().any()
+
+
+def test_folds_go_out_and_their_scores_come_back_to_a_comparison():
+    assert run("evaluate --folds 2 --export-folds mine").exit_code == 0
+    for folder in Path("mine").glob("fold_*"):
+        known = pd.read_csv(folder / "associations.tsv", sep="\t", index_col=0).to_numpy(dtype=float)
+        np.savetxt(folder / "scores.txt", walk(known))
+    imported = table("evaluate --folds 2 --import-scores mine --save mine.json")
+    assert imported.replace("mine", "walk").equals(table(f"evaluate --folds 2 --model {WALK}"))
+
+    models = ["--model", "hdmp,rlsmda", "--model", "l1 alpha=0.1", "--model", "l1", "--result", "mine.json"]
+    compared = table(["compare", "--folds", "2", *models, "--report", "c.html"]).query("pairs == 'all'")
+    names = ["HDMP", "RLSMDA", "L1Graph(alpha=0.1)", "L1Graph(alpha=1.0)", "mine", "Popularity"]
+    assert compared["model"].tolist() == names
+    assert compared["auc_global"][4] == imported["auc_global"][0]
+    assert compared["p_holm"][1:].between(0, 1).all()
+    assert "RLSMDA" in Path("c.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("evaluate --split loo --repeats 3", "--repeats does not apply to --split loo"),
+        ("evaluate --sample 3", "--sample does not apply to --split kfold"),
+        ("evaluate --split time", "needs --pmid"),
+        ("evaluate --split holdout --holdout nothing.csv", "no file nothing.csv"),
+        ("evaluate --folds 1", "at least 2"),
+        ("evaluate --model nsemdo", "Did you mean 'nsemda'"),
+        ("evaluate --model l1 --set alpha=-1", "alpha must be"),
+        ("evaluate --model l1 -j 0", "n_jobs must be"),
+        ("evaluate --model numpy:transpose", "Transpose them"),
+        ("evaluate --model l1 --checkpoint chosen.csv", "not a mirlink checkpoint"),
+        ("evaluate --checkpoint run.json --save run.json", "same file"),
+        ("evaluate --export-folds out --model l1", "leave out --model"),
+        ("evaluate --import-scores .", "no file folds.json"),
+        ("compare", "Name the models"),
+        ("compare --result chosen.csv", "not a mirlink result"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(line, message):
+    printed = run(line)
+    assert (printed.exit_code, printed.stdout) == (2, "")
+    assert message in printed.stderr.splitlines()[-1]

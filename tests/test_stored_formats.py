@@ -1,0 +1,197 @@
+import functools
+import gzip
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mirlink
+from mirlink.errors import InputError, MirlinkWarning, MissingFileError
+from tests.validation_cases import SPLITS, assert_same_result, dataset, records, walk
+
+DATA = dataset()
+SPLIT = mirlink.KFold(3, repeats=4)
+
+# Files of format version 1, as a user holds them. Never edit these: every release must open them.
+RESULT_V1 = (
+    '{"format":"mirlink result","version":1,"mirnas":["hsa-mir-1-1","hsa-mir-1-2","hsa-mir-2"],'
+    '"diseases":["a","b","c"],"models":[{"provenance":{"mirlink":"0.0.1","protocol":"strict",'
+    '"inputs":{"associations":"817ad49a67591a6979f44582626ea688a51ad3216d1cb90395fc022ef1a9d714"},'
+    '"data":{"mirnas":3,"diseases":3,"pairs":4},"split":{"name":"KFold","settings":{"n_folds":2,'
+    '"repeats":1,"group_loci":false,"random_state":0},'
+    '"in_words":"The known pairs were dealt at random into 2 folds. Each fold was hidden in turn, and the'
+    ' model was fitted to the rest."},"folds":{"count":2,'
+    '"sha256":"e7396fde795d9b12ef3e934eb820bb03be9cd0adc38e18fdf4d52268efc6aec8","pooled":false,'
+    '"unit":"pair","sampled_share":1.0},"model":{"name":"Popularity","type":"mirlink.Popularity",'
+    '"parameters":{},"compares_across_diseases":true}},"seconds":7.5,'
+    '"tests":{"score":[0.75,0.25,0.75,0.25],"fold":[0,0,1,1],"row":[0,0,1,2],"column":[0,1,0,2],'
+    '"implied":[1,0,1,0],"mirna_degree":[0,0,0,0],"disease_degree":[1,0,1,0],"above_global":[2,5,1,4],'
+    '"tied_global":[3,0,3,1],"rivals_global":[5,5,5,5],"above_global_new":[2,5,1,3],'
+    '"tied_global_new":[3,0,2,1],"rivals_global_new":[5,5,4,4],"above_local":[1,2,0,1],'
+    '"tied_local":[0,0,1,1],"rivals_local":[1,2,1,2],"above_local_new":[1,2,0,1],'
+    '"tied_local_new":[0,0,1,1],"rivals_local_new":[1,2,1,2],"above_within_mirna":[0,1,0,2],'
+    '"tied_within_mirna":[1,0,1,0],"rivals_within_mirna":[1,1,2,2],"above_within_mirna_new":[0,1,0,2],'
+    '"tied_within_mirna_new":[1,0,0,0],"rivals_within_mirna_new":[1,1,1,2]}}]}\n'
+)
+HALF_DONE_CHECKPOINT_V1 = (
+    '{"format":"mirlink checkpoint","version":1,"mirlink":"0.0.1","protocol":"strict",'
+    '"inputs":{"associations":"817ad49a67591a6979f44582626ea688a51ad3216d1cb90395fc022ef1a9d714"},'
+    '"data":{"mirnas":3,"diseases":3,"pairs":4},"split":{"name":"KFold","settings":{"n_folds":2,'
+    '"repeats":1,"group_loci":false,"random_state":0},'
+    '"in_words":"The known pairs were dealt at random into 2 folds. Each fold was hidden in turn, and the'
+    ' model was fitted to the rest."},"folds":{"count":2,'
+    '"sha256":"e7396fde795d9b12ef3e934eb820bb03be9cd0adc38e18fdf4d52268efc6aec8","pooled":false,'
+    '"unit":"pair","sampled_share":1.0},"models":[{"name":"Popularity","type":"mirlink.Popularity",'
+    '"parameters":{},"compares_across_diseases":true}]}\n'
+    '{"folds":[0,1],"models":[{"seconds":7.5,"tests":{"score":[0.75,0.25],"implied":[1,0],'
+    '"mirna_degree":[0,0],"disease_degree":[1,0],"above_global":[2,5],"tied_global":[3,0],'
+    '"rivals_global":[5,5],"above_global_new":[2,5],"tied_global_new":[3,0],"rivals_global_new":[5,5],'
+    '"above_local":[1,2],"tied_local":[0,0],"rivals_local":[1,2],"above_local_new":[1,2],'
+    '"tied_local_new":[0,0],"rivals_local_new":[1,2],"above_within_mirna":[0,1],'
+    '"tied_within_mirna":[1,0],"rivals_within_mirna":[1,1],"above_within_mirna_new":[0,1],'
+    '"tied_within_mirna_new":[1,0],"rivals_within_mirna_new":[1,1]}}],"warnings":[]}\n'
+)
+
+
+def their_run(**options):
+    known = pd.DataFrame([[1, 1, 0], [1, 0, 0], [0, 0, 1]], ["hsa-mir-1-1", "hsa-mir-1-2", "hsa-mir-2"], list("abc"))
+    return mirlink.evaluate(mirlink.Popularity(), known, mirlink.KFold(2), **options)
+
+
+def test_a_version_1_result_opens(tmp_path):
+    (tmp_path / "old.json").write_text(RESULT_V1)
+    result = mirlink.Result.load(tmp_path / "old.json")
+    assert result.pairs["rank_global"].tolist() == [4.5, 6, 3.5, 5.5]
+    assert (result.auc_local, result.without_implied.auc_global) == pytest.approx((0.1875, 0.0625))
+    assert_same_result(result, their_run())
+
+
+def test_a_version_1_checkpoint_resumes(tmp_path):
+    (tmp_path / "old.jsonl").write_text(HALF_DONE_CHECKPOINT_V1)
+    with pytest.warns(MirlinkWarning, match="started by mirlink 0.0.1"):
+        result = their_run(checkpoint=tmp_path / "old.jsonl")
+    assert result.seconds > 7.5
+    assert_same_result(result, their_run())
+
+
+@pytest.mark.parametrize("split", SPLITS)
+def test_a_saved_result_loads_the_same(split, tmp_path):
+    result = mirlink.evaluate(mirlink.baselines.RWRMDA(), DATA, SPLITS[split])
+    result.save(tmp_path / "result.json")
+    loaded = mirlink.Result.load(tmp_path / "result.json")
+    assert_same_result(loaded, result)
+    assert loaded.provenance == result.provenance
+
+
+def test_the_file_is_strict_json_that_says_how_it_was_made(tmp_path):
+    def model(known, floor=-np.inf):
+        return np.where(walk(known) > 9, walk(known), floor)
+
+    result = mirlink.evaluate(model, DATA.known, mirlink.KFold(random_state=np.int64(7)))
+    result.save(tmp_path / "result.json.gz")
+    content = json.loads(gzip.decompress((tmp_path / "result.json.gz").read_bytes()), parse_constant=pytest.fail)
+    provenance = content["models"][0]["provenance"]
+    assert provenance["mirlink"] == mirlink.__version__
+    assert provenance["inputs"] == mirlink.Dataset(DATA.known).fingerprints()
+    assert provenance["split"]["settings"]["random_state"] == 7
+    assert provenance["model"]["parameters"]["floor"] == "-inf"
+    assert np.isinf(result.pairs["score"]).any()
+    assert_same_result(mirlink.Result.load(tmp_path / "result.json.gz"), result)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not a mirlink result"),
+        (RESULT_V1[:500], "or is damaged"),
+        (HALF_DONE_CHECKPOINT_V1, "not a mirlink result"),
+        (RESULT_V1.replace('"version":1', '"version":99'), "needs a newer mirlink"),
+        (RESULT_V1.replace('"row":[0,', '"row":['), "is damaged"),
+        (RESULT_V1.replace('"row":[0,', '"row":[9,'), "is damaged"),
+        (RESULT_V1.replace('"pooled"', '"other"'), "is damaged"),
+    ],
+    ids=range(7),
+)
+def test_other_files_are_refused(text, message, tmp_path):
+    (tmp_path / "result.json").write_text(text)
+    with pytest.raises(InputError, match=message):
+        mirlink.Result.load(tmp_path / "result.json")
+
+
+class Counting:
+    fits, limit = 0, None
+
+    def __init__(self, weight=1):
+        self.weight = weight
+
+    def fit(self, data):
+        if Counting.fits == Counting.limit:
+            raise KeyboardInterrupt
+        Counting.fits += 1
+        self.scores_ = self.weight * walk(data.known.astype(float))
+
+
+@pytest.mark.parametrize("cut", [0, 1, 30])
+def test_a_run_resumes_where_it_stopped_even_mid_line(cut, tmp_path, monkeypatch):
+    kept = tmp_path / "run.jsonl"
+    run = functools.partial(mirlink.evaluate, Counting(), DATA, SPLIT, n_jobs=1)
+    whole = run()
+    monkeypatch.setattr(Counting, "limit", Counting.fits + 8)
+    with pytest.raises(KeyboardInterrupt):
+        run(checkpoint=kept)
+    monkeypatch.setattr(Counting, "limit", None)
+    kept.write_bytes(kept.read_bytes()[: -cut or None])
+    for allowed in (range(4, 12), [0]):
+        before = Counting.fits
+        assert_same_result(run(checkpoint=kept), whole)
+        assert Counting.fits - before in allowed
+
+
+def scaled(weight):
+    return lambda known: np.sum(weight) * known
+
+
+@pytest.mark.parametrize(
+    ("model", "change", "cause"),
+    [
+        (walk, {"data": dataset(records()[:-1])}, "inputs.associations"),
+        (walk, {"data": dataset(records().assign(pmid=1))}, "inputs.records"),
+        (walk, {"data": mirlink.Dataset.from_records(records())}, "inputs.ontology"),
+        (walk, {"split": mirlink.KFold(3, 4, random_state=1)}, "random_state was 0, and is now 1"),
+        (walk, {"split": mirlink.LeaveOneOut()}, "was 'KFold'"),
+        (walk, {"protocol": "published"}, "protocol"),
+        (walk, {"model": Counting()}, "was 'walk'"),
+        (mirlink.L1Graph(), {"model": mirlink.L1Graph(alpha=0.5)}, "alpha was 1"),
+        (Counting(), {"model": Counting(2)}, "weight was 1"),
+        (Counting(np.ones(26)), {"model": Counting(np.zeros(26))}, "weight is not the same"),
+        (scaled(1), {"model": scaled(2)}, "weight was 1"),
+        (scaled([1]), {"model": scaled([2])}, "weight is not the same"),
+        (functools.partial(np.add, 1), {"model": functools.partial(np.add, 2)}, "arguments was 1"),
+        (lambda known: known + 1, {"model": lambda known: known - 1}, "code is not the same"),
+    ],
+)
+def test_a_checkpoint_of_another_run_is_refused_and_kept(model, change, cause, tmp_path):
+    kept = tmp_path / "run.jsonl"
+    run = {"model": model, "data": DATA, "split": mirlink.KFold(3, 4), "checkpoint": kept}
+    mirlink.evaluate(**run)
+    before = kept.read_bytes()
+    with pytest.raises(InputError, match=cause):
+        mirlink.evaluate(**run | change)
+    assert kept.read_bytes() == before
+
+
+def test_cores_are_no_part_of_a_run(tmp_path):
+    first, second = (
+        mirlink.evaluate(mirlink.L1Graph(n_jobs=n), DATA, SPLIT, n_jobs=n, checkpoint=tmp_path / "run") for n in (1, 2)
+    )
+    assert first.seconds == second.seconds
+
+
+def test_a_checkpoint_never_replaces_another_file(tmp_path):
+    Path(tmp_path, "notes.txt").write_text("precious")
+    for name, error in (("notes.txt", InputError), (".", InputError), ("missing/run", MissingFileError)):
+        with pytest.raises(error):
+            their_run(checkpoint=tmp_path / name)
+    assert Path(tmp_path, "notes.txt").read_text() == "precious"

@@ -50,8 +50,12 @@ def test_evaluate_prints_the_librarys_summary(options, split):
 
 
 def test_parameters_protocol_and_files():
-    printed = run("evaluate --model l1 --set alpha=0.1 --protocol published --json --save r.json --report r.html")
-    expected = mirlink.evaluate(mirlink.L1Graph(alpha=0.1), mirlink.load("pairs.csv"), mirlink.KFold(), protocol="published")
+    printed = run(
+        "evaluate --model l1 --set alpha=0.1 --protocol published --json --save r.json --report r.html"
+    )
+    expected = mirlink.evaluate(
+        mirlink.L1Graph(alpha=0.1), mirlink.load("pairs.csv"), mirlink.KFold(), protocol="published"
+    )
     assert json.loads(printed.stdout)[0]["auc_local"] == pytest.approx(expected.auc_local)
     assert "may be too high" in printed.stderr
     assert mirlink.Result.load("r.json").pairs.equals(expected.pairs)

@@ -56,7 +56,9 @@ HALF_DONE_CHECKPOINT_V1 = (
 
 
 def their_run(**options):
-    known = pd.DataFrame([[1, 1, 0], [1, 0, 0], [0, 0, 1]], ["hsa-mir-1-1", "hsa-mir-1-2", "hsa-mir-2"], list("abc"))
+    known = pd.DataFrame(
+        [[1, 1, 0], [1, 0, 0], [0, 0, 1]], ["hsa-mir-1-1", "hsa-mir-1-2", "hsa-mir-2"], list("abc")
+    )
     return mirlink.evaluate(mirlink.Popularity(), known, mirlink.KFold(2), **options)
 
 
@@ -91,7 +93,9 @@ def test_the_file_is_strict_json_that_says_how_it_was_made(tmp_path):
 
     result = mirlink.evaluate(model, DATA.known, mirlink.KFold(random_state=np.int64(7)))
     result.save(tmp_path / "result.json.gz")
-    content = json.loads(gzip.decompress((tmp_path / "result.json.gz").read_bytes()), parse_constant=pytest.fail)
+    content = json.loads(
+        gzip.decompress((tmp_path / "result.json.gz").read_bytes()), parse_constant=pytest.fail
+    )
     provenance = content["models"][0]["provenance"]
     assert provenance["mirlink"] == mirlink.__version__
     assert provenance["inputs"] == mirlink.Dataset(DATA.known).fingerprints()
@@ -184,7 +188,8 @@ def test_a_checkpoint_of_another_run_is_refused_and_kept(model, change, cause, t
 
 def test_cores_are_no_part_of_a_run(tmp_path):
     first, second = (
-        mirlink.evaluate(mirlink.L1Graph(n_jobs=n), DATA, SPLIT, n_jobs=n, checkpoint=tmp_path / "run") for n in (1, 2)
+        mirlink.evaluate(mirlink.L1Graph(n_jobs=n), DATA, SPLIT, n_jobs=n, checkpoint=tmp_path / "run")
+        for n in (1, 2)
     )
     assert first.seconds == second.seconds
 

@@ -81,7 +81,9 @@ cdef inline void _unpack(const Tally* tally, int32_t* out) noexcept nogil:
     out[3], out[4], out[5] = tally.above >> 32, tally.tied >> 32, tally.rivals >> 32
 
 
-cdef int _check_pairs(const uint8_t[:, ::1] kinds, const int64_t[::1] rows, const int64_t[::1] columns) except -1:
+cdef int _check_pairs(
+    const uint8_t[:, ::1] kinds, const int64_t[::1] rows, const int64_t[::1] columns
+) except -1:
     cdef Py_ssize_t i
     if rows.shape[0] != columns.shape[0] or kinds.shape[0] * kinds.shape[1] >= 2147483647:
         raise ValueError("Pairs need as many rows as columns, in a matrix of under 2**31 cells.")
@@ -92,14 +94,15 @@ cdef int _check_pairs(const uint8_t[:, ::1] kinds, const int64_t[::1] rows, cons
 
 
 def count_rivals(
-    const double[:, ::1] scores, const uint8_t[:, ::1] kinds, const int64_t[::1] rows, const int64_t[::1] columns
+    const double[:, ::1] scores, const uint8_t[:, ::1] kinds,
+    const int64_t[::1] rows, const int64_t[::1] columns,
 ):
     """Counts as [test, everywhere | in its column | in its row, all | not implied, above | tied | rivals].
 
     None if a test or a rival has the score NaN. Fastest with the tests in column order.
     """
     cdef Py_ssize_t n_rows = kinds.shape[0], n_columns = kinds.shape[1], n = rows.shape[0]
-    cdef Py_ssize_t test, i, gathered = -1
+    cdef Py_ssize_t n_cells = n_rows * n_columns, test, i, gathered = -1
     if scores.shape[0] != n_rows or scores.shape[1] != n_columns:
         raise ValueError("The scores and the kinds differ in shape.")
     _check_pairs(kinds, rows, columns)
@@ -120,12 +123,12 @@ def count_rivals(
         bins = np.zeros((levels.shape[0], 4), np.int64)
     with nogil:
         if n > FEW_TESTS:
-            _bin(&scores[0, 0], &kinds[0, 0], n_rows * n_columns, &levels[0], levels.shape[0], <Tally*>&bins[0, 0])
+            _bin(&scores[0, 0], &kinds[0, 0], n_cells, &levels[0], levels.shape[0], <Tally*>&bins[0, 0])
         for test in range(n):
             if n > FEW_TESTS:
                 tally = (<Tally*>&bins[level_of[test], 0])[0]
             else:
-                _scan(&scores[0, 0], &kinds[0, 0], n_rows * n_columns, tests[test], &tally)
+                _scan(&scores[0, 0], &kinds[0, 0], n_cells, tests[test], &tally)
             missing |= tally.missing != 0
             _unpack(&tally, &out[test, 0, 0, 0])
             if columns[test] != gathered:
@@ -146,7 +149,8 @@ cdef inline void _shift(int32_t* support, uint8_t* kind, int step) noexcept nogi
 
 def shift_support(
     int32_t[:, ::1] support, uint8_t[:, ::1] kinds, const int64_t[::1] rows, const int64_t[::1] columns,
-    const int[::1] broader_start, const int[::1] broader, const int[::1] loci_start, const int[::1] loci, int step,
+    const int[::1] broader_start, const int[::1] broader,
+    const int[::1] loci_start, const int[::1] loci, int step,
 ):
     """Add `step` to the support of all that these pairs imply, and update those kinds, in place.
 

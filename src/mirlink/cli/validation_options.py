@@ -45,7 +45,7 @@ _SPLIT_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "random_state": ("--seed", {"type": int, "help": "Seed of the split.  [default: 0]"}),
 }
-_OPTIONS = [
+_OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--split",
         type=click.Choice(list(_SPLITS)),
@@ -112,7 +112,7 @@ def validation_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(validation=validation, **options)
 
     for option in reversed(_OPTIONS):
-        with_validation = option(with_validation)  # type: ignore[assignment]
+        with_validation = option(with_validation)
     return with_validation
 
 

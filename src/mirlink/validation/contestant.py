@@ -119,7 +119,7 @@ def aligned_scores(scores: Any, data: Dataset) -> Floats:
                     f"The {('row', 'column')[axis]} labels of the scores do not match the data: "
                     f"they lack {examples(wanted.difference(given, sort=False))}."
                 )
-    if np.ma.isMaskedArray(scores):
+    if isinstance(scores, np.ma.MaskedArray):
         scores = scores.astype(float).filled(np.nan)
     array = np.ascontiguousarray(numeric(scores, "The scores"), dtype=np.float64)
     if array.shape != data.shape:

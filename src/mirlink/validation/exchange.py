@@ -37,7 +37,7 @@ def export_folds(
 ) -> list[Path]:
     """Write each fold's training pairs and similarities into its own folder inside a new `folder`.
 
-    Returns the folds' folders. A model reads one of them alone, and leaves a file `scores.tsv` (or .csv, .txt,
+    Returns the folds' folders. A model reads one of them alone, and leaves `scores.tsv` (or .csv, .txt,
     .xlsx, .npy or .mat) there for `import_scores`. `semantic` is the method used with an ontology.
     """
     check_method(semantic)
@@ -50,8 +50,8 @@ def export_folds(
     needed = len(plan) * 3 * sum(n**2 for n in plan.data.shape) * _BYTES_PER_NUMBER
     if needed > (free := shutil.disk_usage(target.parent).free):
         raise InputError(
-            f"These {len(plan):,} folds need about {needed / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB "
-            "free. Export fewer folds, or a sample."
+            f"These {len(plan):,} folds need about {needed / 1e9:,.1f} GB, and "
+            f"{free / 1e9:,.1f} GB of disk is free. Export fewer folds, or a sample."
         )
     _log.info(f"Writing {len(plan):,} folds, up to {needed / 1e6:,.1f} MB, to {folder}.")
     with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
@@ -104,7 +104,7 @@ class _ScoreFiles(Contestant):
 
 
 def _restored(given: pd.Index, labels: pd.Index) -> pd.Index:
-    """The labels that `given` were before they became text, and passed through another language's name rules."""
+    """The labels that `given` were before they were written, and respelt by another language."""
     if isinstance(given, pd.RangeIndex):
         return labels
     for spelling in (str, _letters):

@@ -66,7 +66,8 @@ class Job:
                         batch.scores[model, span] = scores[rows, columns]
                         done, first = done + 1, span.stop
                 except Exception as error:
-                    where = f"{contestant.name}, fold {min(numbers.start + done + 1, numbers.stop)} of {len(plan)}"
+                    fold = min(numbers.start + done + 1, numbers.stop)
+                    where = f"{contestant.name}, fold {fold} of {len(plan)}"
                     if type(error) is InputError:
                         raise InputError(f"{where}: {error}") from error
                     error.add_note(f"While validating {where}.")

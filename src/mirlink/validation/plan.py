@@ -69,4 +69,6 @@ class Plan:
     @cached_property
     def fingerprint(self) -> str:
         """SHA-256 of which pairs are held out together."""
-        return hashlib.sha256(np.concatenate([self.rows, self.columns, self.starts], dtype="<i8")).hexdigest()
+        return hashlib.sha256(
+            np.concatenate([self.rows, self.columns, self.starts], dtype="<i8").tobytes()
+        ).hexdigest()

@@ -188,7 +188,7 @@ class Result:
 
     def figures(self, *, intervals: bool | None = None) -> dict[str, Any]:
         """This result's own row of the `summary`."""
-        row = {
+        row: dict[str, Any] = {
             "model": self.name,
             "pairs": "all" if self.includes_implied else "not implied",
             "tests": self.n_tests,

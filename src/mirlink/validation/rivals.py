@@ -12,7 +12,7 @@ from mirlink.implied import covered_diseases, other_loci
 
 #: Where a pair's rivals come from: anywhere, its disease, or its miRNA.
 SCOPES = ("global", "local", "within_mirna")
-#: All that is kept of a held-out pair besides its score. Degrees and `implied` are of the fold's training data.
+#: All that is kept of a held-out pair besides its score. The first three are of its fold's training data.
 COUNTS = (
     "implied",
     "mirna_degree",
@@ -60,8 +60,9 @@ class Rivals:
         ranked = ~self._data.known
         ranked[rows, columns] = True
         missing = np.argwhere(np.isnan(scores) & ranked)
+        mirna, disease = self._data.mirnas[missing[0, 0]], self._data.diseases[missing[0, 1]]
         return InputError(
-            f"{len(missing):,} of the scores are NaN, the first for '{self._data.mirnas[missing[0, 0]]}' with "
-            f"'{self._data.diseases[missing[0, 1]]}'. A fold can leave a miRNA or a disease without pairs: "
+            f"{len(missing):,} of the scores are NaN, the first for '{mirna}' with "
+            f"'{disease}'. A fold can leave a miRNA or a disease without pairs: "
             "look for a division by zero."
         )

@@ -209,8 +209,7 @@ class _Run:
         advice = f" {self._job.shortcut}" if self._job.shortcut else ""
         if self._checkpoint is None:
             advice += " With checkpoint= (--checkpoint), a stopped run can resume."
+        cores = f"{workers} cores" if workers > 1 else "one core"
         self._bar.clear()
         # As a warning, it shows even where logging has not been set up.
-        _log.warning(
-            f"The {left:,} remaining folds will take about {span} on {workers} core{'s' * (workers > 1)}.{advice}"
-        )
+        _log.warning(f"The {left:,} remaining folds will take about {span} on {cores}.{advice}")

@@ -43,7 +43,7 @@ class Schedule:
             self._largest = max(self._largest, 2 * len(batch.folds))
 
     def batches(self, seconds: float, workers: int = 1) -> Iterator[range]:
-        """Batches that grow to about `seconds` each, and shrink at the end so that workers finish together."""
+        """Batches that grow to about `seconds` each, and shrink at the end so that all finish together."""
         while left := len(self):
             share = left if workers == 1 else left / (4 * workers)
             size = max(1, int(min(self._largest, seconds / max(self.pace, 1e-9), share)))

@@ -105,8 +105,8 @@ class KFold(Split):
     def in_words(self) -> str:
         again = f" This was done {self.repeats:,} times." if self.repeats > 1 else ""
         return (
-            f"The known pairs were dealt at random into {self.n_folds} folds{_LOCI * self.group_loci}. Each fold "
-            f"was hidden in turn, and the model was fitted to the rest.{again}"
+            f"The known pairs were dealt at random into {self.n_folds} folds{_LOCI * self.group_loci}. "
+            f"Each fold was hidden in turn, and the model was fitted to the rest.{again}"
         )
 
 
@@ -142,7 +142,7 @@ class _NewLabel(Split):
 
 @dataclass(frozen=True)
 class NewDisease(_NewLabel):
-    """Holds out all pairs of each disease in turn: of a `sample` of diseases, or of `n_folds` groups of them."""
+    """Holds out all pairs of each disease in turn: of a `sample` of them, or of `n_folds` groups."""
 
     unit = "disease"
 
@@ -189,9 +189,12 @@ class TimeSplit(Split):
         span = f"The pairs were first reported from PMID {first.min()} to {first.max()}."
         if early.empty:
             raise InputError(f"No record has a PMID up to {self.pmid}. {span}")
-        n_later = int((first > self.pmid).sum())
+        n_later, n_undated = int((first > self.pmid).sum()), int(first.isna().sum())
         data = data.reindex(
-            *(labels[np.unique(early.get_level_values(i))] for i, labels in enumerate(_axes(data)))
+            *(
+                labels[np.unique(early.get_level_values(i))]
+                for i, labels in enumerate((data.mirnas, data.diseases))
+            )
         )
 
         first = _first_reports(data)
@@ -202,8 +205,9 @@ class TimeSplit(Split):
                 f"No pair of a miRNA and a disease known by PMID {self.pmid} was first reported later. {span}"
             )
         _log.info(
-            f"Training on {len(early):,} pairs and testing {later.sum():,}. Left out: {n_later - later.sum():,} "
-            f"later pairs whose miRNA or disease is new, and {undated.sum():,} pairs with no PMID."
+            f"Training on {len(early):,} pairs and testing {later.sum():,}. "
+            f"Left out: {n_later - later.sum():,} later pairs whose miRNA or disease is new, "
+            f"and {n_undated:,} pairs with no PMID."
         )
         untested = Fold(rows[undated], columns[undated], self.pmid)
         return Plan.of(data, rows[later], columns[later], np.zeros(later.sum(), int), untested=untested)
@@ -255,10 +259,6 @@ class Holdout(Split):
 
 
 _LOCI = ", with the loci of one miRNA kept together"
-
-
-def _axes(data: Dataset) -> tuple[pd.Index, pd.Index]:
-    return data.mirnas, data.diseases
 
 
 def _first_reports(data: Dataset) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Runs batches of folds in other processes, on this machine or a cluster. Each worker unpacks the job once."""
+"""Runs batches of folds in other processes, here or on a cluster. Each worker unpacks the job once."""
 
 import itertools
 import pickle

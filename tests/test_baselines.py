@@ -4,7 +4,7 @@ from sklearn.base import clone
 
 import mirlink
 from mirlink import _resources, baselines
-from mirlink.errors import InputError, TooLargeError
+from mirlink.errors import InputError, MirlinkWarning, TooLargeError
 from mirlink.mirbase import Precursor
 from reference import baselines as literal
 
@@ -144,3 +144,22 @@ def test_work_past_the_memory_is_refused(name, monkeypatch):
     monkeypatch.setattr(_resources, "available_memory", lambda: 10**8)
     with pytest.raises(TooLargeError, match=f"{name} on 5,000 miRNAs"):
         getattr(baselines, name)().fit(np.eye(5000, 3))
+
+
+def test_rwrmda_alone_does_not_compare_diseases(small):
+    models = [getattr(baselines, name) for name in baselines.__all__]
+    assert [m for m in models if not m.scores_compare_across_diseases] == [baselines.RWRMDA]
+    result = mirlink.evaluate(baselines.RWRMDA(), small, mirlink.KFold(2), n_jobs=1)
+    assert np.isnan(result.auc_global)
+    assert result.auc_local > 0.6
+    with pytest.warns(MirlinkWarning, match="one disease at a time"):
+        baselines.RWRMDA().fit(small).rank(mirna=small.mirnas[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "published"), [("RLSMDA", 0.8569), ("HDMP", 0.8342), ("WBSMDA", 0.8185), ("MCMDA", 0.8767)]
+)
+def test_comes_near_the_published_five_fold_auc(name, published, hmdd_495):
+    model = getattr(baselines, name)()
+    result = mirlink.evaluate(model, hmdd_495, mirlink.KFold(5), protocol="published", n_jobs=1)
+    assert result.auc_global == pytest.approx(published, abs=0.015)

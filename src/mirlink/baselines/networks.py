@@ -1,13 +1,16 @@
 """Baselines that spread known pairs along the similarity networks."""
 
+import warnings
+from typing import Any
+
 import numpy as np
 from scipy import linalg
 
 from mirlink._parameters import check_number
-from mirlink._types import Axis, Floats
+from mirlink._types import Axis, Floats, Ints
 from mirlink.baselines._shared import links, network, require_room, without_noise
 from mirlink.dataset import Dataset
-from mirlink.errors import InputError
+from mirlink.errors import InputError, MirlinkWarning
 from mirlink.models.base import Model
 
 
@@ -118,3 +121,9 @@ class RWRMDA(Model):
         system = np.eye(len(edges)) - (1 - self.restart) * edges / edges.sum(axis=0)
         starts = data.known / np.maximum(data.known.sum(axis=0), 1)
         return without_noise(self.restart * np.linalg.solve(system, starts))
+
+    def _query(self, disease: Any, mirna: Any) -> tuple[Dataset, Floats, Ints, Ints]:
+        if disease is None:
+            message = "RWRMDA's scores do not compare across diseases: rank for one disease at a time."
+            warnings.warn(message, MirlinkWarning, stacklevel=3)
+        return super()._query(disease, mirna)

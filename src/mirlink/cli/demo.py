@@ -2,8 +2,6 @@
 
 import click
 
-from mirlink.cli.printing import print_table
-
 
 @click.command("demo")
 def command() -> None:
@@ -11,16 +9,18 @@ def command() -> None:
     import mirlink
 
     data = mirlink.synthetic()
+    click.echo(f"Synthetic data with planted structure: {data}")
+
+    # A well-studied disease, yet one with many candidates left.
     disease = data.diseases[data.known.sum(axis=0).argsort(kind="stable")[-10]]
-    click.echo(f"Synthetic data with planted structure: {data}", err=True)
+    candidates = mirlink.StackedRanker().fit(data).rank(disease, top=5)
+    click.echo(f"\nNew candidates for {disease}:")
+    click.echo(candidates[["rank", "mirna", "score"]].to_string(index=False, float_format="%.3f"))
 
-    click.echo(f"\nNew candidates for {disease}:", err=True)
-    study = mirlink.case_study(mirlink.StackedRanker(), data, disease, top=5, include_implied=False)
-    print_table(study.candidates.drop(columns="known_via").round(3), None, False)
-
-    click.echo("\nStrict 5-fold validation, beside simply counting each name's known pairs:", err=True)
+    click.echo("\nStrict 5-fold validation. Popularity only counts each name's known pairs:")
     models = [mirlink.StackedRanker(), mirlink.L1Graph(), mirlink.NSEMDA()]
     summary = mirlink.compare(models, data, mirlink.KFold(5)).summary().query("pairs == 'all'")
-    print_table(summary[["model", "auc_global", "auc_local", "average_precision"]].round(3), None, False)
+    figures = summary[["model", "auc_global", "auc_local", "average_precision"]]
+    click.echo(figures.to_string(index=False, float_format="%.3f"))
 
-    click.echo("\nFor real data: mirlink predict --help", err=True)
+    click.echo("\nFor real data: mirlink predict --help")

@@ -59,12 +59,13 @@ def _inputs(data: Dataset | None) -> dict[str, Any]:
     return {
         "files": data.sources if data else {},
         "versions": versions,
-        "notes": str(report) if report else "",
+        "notes": report.notes if report else [],
         "names": _names(report.names) if report else None,
     }
 
 
 def _names(names: pd.DataFrame) -> dict[str, Any]:
+    names = names.sort_values("outcome", key=lambda outcome: outcome == "matched", kind="stable")
     return tables.table(
         [
             (tables.numbers if title == "rows" else tables.names)(title.capitalize(), values)

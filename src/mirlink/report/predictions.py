@@ -1,5 +1,6 @@
 """The content of the page for lists of candidates."""
 
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -14,9 +15,9 @@ _TITLES = {"mirna": "miRNA", "disease": "Disease"}
 
 def prediction_content(study: CaseStudy) -> dict[str, Any]:
     queries = [listing.query for listing in study.listings]
-    subject = queries[0].title if len(queries) == 1 else f"{len(queries):,} diseases"
-    if len(queries) > 1 and any(query.axis == "mirna" for query in queries):
-        subject = f"{len(queries):,} names"
+    kinds = Counter("miRNA" if query.axis == "mirna" else "disease" for query in queries)
+    counted = " and ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in kinds.items())
+    subject = queries[0].title if len(queries) == 1 else counted
     return {
         "title": f"Candidates for {subject}",
         "description": study.description,

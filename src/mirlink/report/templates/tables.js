@@ -2,7 +2,8 @@
 // Draws each table that tables.py embeds. Text reaches the page only as text nodes, never as markup.
 
 const PAGE_ROWS = 100;
-const PMIDS_SHOWN = 3;
+const ITEMS_SHOWN = 3;
+const PUBMED = "https://pubmed.ncbi.nlm.nih.gov/";
 const collator = new Intl.Collator("en", { numeric: true });
 
 function element(tag, children = [], properties = {}) {
@@ -16,12 +17,18 @@ function link(text, href) {
 }
 
 function listItem([label, text, pmids]) {
-  const pubmed = "https://pubmed.ncbi.nlm.nih.gov/";
-  const papers = pmids.slice(0, PMIDS_SHOWN).flatMap((pmid) => [" ", link(pmid, `${pubmed}${pmid}/`)]);
-  if (pmids.length > PMIDS_SHOWN) {
-    papers.push(" ", link(`+${pmids.length - PMIDS_SHOWN}`, `${pubmed}?term=${pmids.join(",")}`));
-  }
-  return element("li", [label && element("span", [`${label}: `]), text, ...papers]);
+  const papers =
+    pmids.length > 1
+      ? link(`${pmids.length} papers`, `${PUBMED}?term=${pmids.join(",")}`)
+      : pmids.length && link(`PMID ${pmids[0]}`, `${PUBMED}${pmids[0]}/`);
+  return element("li", [label && element("span", [`${label}: `]), text, " ", papers || ""]);
+}
+
+function itemList(items) {
+  const entries = items.map(listItem);
+  const rest = entries.length > ITEMS_SHOWN ? entries.splice(ITEMS_SHOWN - 1) : [];
+  const folded = element("details", [element("summary", [`${rest.length} more`]), element("ul", rest)]);
+  return [element("ul", entries), rest.length ? folded : ""];
 }
 
 // For each kind of column: a row's cell, its sort key, and whether it holds a searched word.
@@ -49,7 +56,7 @@ const KINDS = {
   items: ({ values, items }) => {
     let texts;
     return {
-      cell: (row) => [element("ul", values[row].map((item) => listItem(items[item])))],
+      cell: (row) => itemList(values[row].map((item) => items[item])),
       keys: () => values.map((own) => -own.length),
       holds(word) {
         texts ??= items.map((item) => item.join(" ").toLowerCase());
@@ -106,7 +113,8 @@ function drawTable(root) {
       const keys = sorted.keys();
       rows.sort((a, b) => (keys[a] === null) - (keys[b] === null) || direction * (keys[a] - keys[b]));
     }
-    count.replaceChildren(link(list.name, list.link), list.name && ": ", `${rows.length.toLocaleString("en")} of ${total} rows`);
+    const tally = `${rows.length.toLocaleString("en")} of ${total} rows`;
+    count.replaceChildren(link(list.name, list.link), list.name && ": ", tally);
     head.replaceChildren(...shownColumns().map(header));
     body.replaceChildren();
     showMore();

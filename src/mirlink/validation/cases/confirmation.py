@@ -30,9 +30,10 @@ def count_confirmed(
     """Confirmed candidates at the head of each list. `data` has the labels of `confirmed`."""
     counts, popularity, fitted_to = [], Popularity(), None
     for query, table, training in listings:
-        if training is not fitted_to:
-            fitted_to = training
-            popularity.fit(training.reindex(data.mirnas, data.diseases))
+        if (training, query.axis) != fitted_to:
+            fitted_to = training, query.axis
+            # The name that is asked for may be new to the training data.
+            popularity.fit(training.reindex(**{f"{query.axis}s": data.labels(query.axis)}))
         pool = popularity.rank(**{query.axis: query.name}, top=None, include_implied=include_implied)
         ours, popular = (confirmed[positions(ranked, data)] for ranked in (table, pool))
         for cut in sorted({min(cut, len(table)) for cut in CUTS}):

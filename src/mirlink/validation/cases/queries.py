@@ -8,7 +8,7 @@ import pandas as pd
 
 from mirlink._types import Axis
 from mirlink.dataset import Dataset
-from mirlink.errors import InputError, UnknownNameError
+from mirlink.errors import InputError
 from mirlink.fold import Fold
 
 
@@ -32,31 +32,29 @@ class Query(NamedTuple):
         return Fold(rows, columns)
 
 
-def resolve_queries(data: Dataset, disease: Any, mirna: Any, *, newcomers: bool) -> list[Query]:
-    """A query per distinct name; with no names, one per disease.
+def resolve_queries(
+    data: Dataset, disease: Any, mirna: Any, *, newcomers: bool
+) -> tuple[list[Query], Dataset]:
+    """A query per distinct name, or with no names per disease, and a data set that has all their labels.
 
     With `newcomers`, a name may also be one that only the ontology or miRBase has.
     """
     if disease is None and mirna is None:
-        return [Query("disease", label, (label,)) for label in data.diseases]
-    asked: dict[Axis, Any] = {"disease": disease, "mirna": mirna}
+        return [Query("disease", label, (label,)) for label in data.diseases], data
+    asked: dict[Axis, list[Any]] = {"disease": _listed(disease), "mirna": _listed(mirna)}
+    if not any(asked.values()):
+        raise InputError("The list of names is empty. Leave it out to get candidates for every disease.")
+    if newcomers:
+        from mirlink.models.stacked.newcomers import with_newcomers
+
+        data = with_newcomers(data, asked["mirna"], asked["disease"])
     queries: dict[Hashable, Query] = {}
     for axis, names in asked.items():
-        for name in names if pd.api.types.is_list_like(names) else [names] * (names is not None):
-            query = _query(data, axis, name, newcomers)
-            queries.setdefault((axis, query.labels), query)
-    if not queries:
-        raise InputError("The list of names is empty. Leave it out to get candidates for every disease.")
-    return list(queries.values())
+        for name in names:
+            labels = tuple(data.labels(axis)[data.locate(axis, name)])
+            queries.setdefault((axis, labels), Query(axis, name, labels))
+    return list(queries.values()), data
 
 
-def _query(data: Dataset, axis: Axis, name: Any, newcomers: bool) -> Query:
-    try:
-        return Query(axis, name, tuple(data.labels(axis)[data.locate(axis, name)]))
-    except UnknownNameError:
-        if newcomers and axis == "disease" and data.ontology and (term := data.ontology.resolve(name)):
-            return Query(axis, term.name, (term.name,))
-        if newcomers and axis == "mirna" and data.mirbase and name in data.mirbase:
-            label = data.mirbase.current_name(name) or name
-            return Query(axis, label, (label,))
-        raise
+def _listed(names: Any) -> list[Any]:
+    return list(names) if pd.api.types.is_list_like(names) else [names] * (names is not None)

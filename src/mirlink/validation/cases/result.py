@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from mirlink.dataset import Dataset
-from mirlink.models.stacked import in_words, supporting_pairs
 from mirlink.validation.cases.queries import Query
 
 #: The heads of a list in which confirmed candidates are counted.
@@ -60,6 +59,8 @@ class CaseStudy:
     @cached_property
     def reasons(self) -> pd.DataFrame:
         """The known pairs that speak for each candidate, as from `StackedRanker.explain`, by `pair`."""
+        from mirlink.models.stacked import supporting_pairs
+
         fits = np.repeat(
             [id(own.training) for own in self.listings], [len(own.table) for own in self.listings]
         )
@@ -72,6 +73,8 @@ class CaseStudy:
 
     def explained(self) -> pd.DataFrame:
         """`candidates`, with the `reasons` for each in words."""
+        from mirlink.models.stacked import in_words
+
         return self.candidates.assign(reasons=in_words(self.reasons, len(self.candidates)))
 
     def totals(self) -> pd.DataFrame:

@@ -91,8 +91,8 @@ def case_study(
         )
     if protocol != "strict" and not (hide_known and protocol == "published"):
         raise InputError(f"protocol must be 'strict' or, with hide_known, 'published'; got {protocol!r}.")
-    queries = resolve_queries(data, disease, mirna, newcomers=getattr(model, "ranks_newcomers", False))
-    labelled = _with_newcomers(data, queries)
+    newcomers = getattr(model, "ranks_newcomers", False)
+    queries, labelled = resolve_queries(data, disease, mirna, newcomers=newcomers)
 
     cells, sources = {}, {}
     for source, records in read_evidence(evidence).items():
@@ -161,13 +161,6 @@ def _listings(
 
 def _unfitted(model: Model) -> Model:
     return copy.copy(model) if isinstance(model, _Outside) else clone(model)
-
-
-def _with_newcomers(data: Dataset, queries: list[Query]) -> Dataset:
-    labels = {axis: dict.fromkeys(data.labels(axis)) for axis in ("mirna", "disease")}
-    for query in queries:
-        labels[query.axis].update(dict.fromkeys(query.labels))
-    return data if tuple(map(len, labels.values())) == data.shape else data.reindex(*labels.values())
 
 
 def _hidden_records(data: Dataset, queries: list[Query]) -> pd.DataFrame:

@@ -1,0 +1,40 @@
+"""The comparison methods: their time, and with `python -m bench.baselines` the table in docs/baselines.md."""
+
+from collections.abc import Iterator
+
+import mirlink
+from bench import harness
+from mirlink import baselines
+from reference import benchmarks
+
+
+def run() -> Iterator[harness.Figure]:
+    data = mirlink.synthetic(1900, 2400, 31500)
+    for name in baselines.__all__:
+        model = getattr(baselines, name)()
+        # `reindex` gives a data set with no similarities computed yet.
+        seconds = harness.by_threads(lambda model=model: model.fit(data.reindex()), repeats=1, threads=[1])
+        yield harness.Figure(f"{name}: one fit at 1,900 × 2,400", seconds, note="similarities included")
+
+
+def print_accuracy() -> None:
+    folder = harness.data_folder()
+    data = benchmarks.hmdd_495(folder)
+    rows = [(name, getattr(baselines, name)(), data) for name in baselines.__all__]
+    rows += [
+        ("HDMP with miRBase", baselines.HDMP(), benchmarks.hmdd_495(folder, mirbase=folder / "mirbase")),
+        ('HGIMDA, `normalization="rows"`', baselines.HGIMDA(normalization="rows"), data),
+        ("IMCMDA, `n_iter=999`", baselines.IMCMDA(n_iter=999), data),
+        ("Popularity", mirlink.Popularity(), data),
+    ]
+    print("| Method | Published protocol | Strict protocol |\n|---|---|---|")
+    for name, model, own in sorted(rows, key=lambda row: (row[0] == "Popularity", row[0])):
+        results = [
+            mirlink.evaluate(model, own, mirlink.KFold(5), protocol=p) for p in ("published", "strict")
+        ]
+        cells = [f"{r.auc_global:.3f} / {r.auc_local:.3f} / {r.average_precision:.3f}" for r in results]
+        print(f"| {name} | {' | '.join(cells).replace('nan', '–')} |", flush=True)
+
+
+if __name__ == "__main__":
+    print_accuracy()

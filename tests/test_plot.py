@@ -1,0 +1,73 @@
+import io
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+import mirlink
+from mirlink import plot
+from mirlink.errors import InputError
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(scope="module")
+def comparison():
+    models = [mirlink.baselines.PBMDA(), mirlink.baselines.RWRMDA()]
+    return mirlink.compare(models, mirlink.synthetic(), mirlink.KFold(3, repeats=4), n_jobs=1)
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def areas(ax):
+    return {line.get_label().split()[0]: np.trapezoid(*line.get_xydata().T[::-1]) for line in ax.lines}
+
+
+@pytest.mark.parametrize("scope", ["global", "local", "within_mirna"])
+def test_the_area_under_each_roc_curve_is_its_auc(comparison, ax, scope):
+    assert plot.roc(comparison, scope=scope, ax=ax) is ax
+    aucs = {name: getattr(result, f"auc_{scope}") for name, result in comparison.results.items()}
+    expected = {name: auc for name, auc in aucs.items() if not np.isnan(auc)} | {"Chance": 0.5}
+    assert areas(ax) == pytest.approx(expected, abs=1e-3)
+    assert len(ax.lines) == len(expected)
+
+
+def test_the_area_under_precision_is_its_average_with_popularity_drawn_in(comparison, ax):
+    result = comparison["PBMDA"]
+    expected = {
+        "PBMDA": result.average_precision,
+        "Popularity": result.popularity.average_precision,
+        "Chance": result.chance_precision,
+    }
+    assert areas(plot.precision_recall(result, ax=ax)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_per_disease_sets_each_auc_against_popularitys_on_a_new_figure(comparison):
+    result = comparison["RWRMDA"].without_implied
+    ax = plot.per_disease([result])
+    np.testing.assert_array_equal(ax.lines[0].get_xydata(), result.by_disease()[["auc_popularity", "auc"]])
+    pyplot.close(ax.figure)
+
+
+def test_names_are_not_read_as_markup(comparison, ax):
+    plot.roc(comparison["PBMDA"].renamed(r"_my $\nonsense$"), ax=ax).figure.savefig(
+        io.BytesIO(), format="pdf"
+    )
+    assert "nonsense" in ax.get_legend().get_texts()[0].get_text()
+
+
+def test_what_cannot_be_drawn_is_refused(comparison, ax):
+    result = comparison["PBMDA"]
+    with pytest.raises(InputError, match="different test pairs"):
+        plot.roc([result, result.without_implied], ax=ax)
+    with pytest.raises(InputError, match="evaluate or compare"):
+        plot.roc(result.summary(), ax=ax)
+    with pytest.raises(InputError, match="scope"):
+        plot.roc(result, scope="all", ax=ax)
+    with pytest.raises(InputError, match="not defined"):
+        plot.per_disease(result.popularity, ax=ax)

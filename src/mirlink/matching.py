@@ -25,8 +25,10 @@ class DiseaseMatcher:
         return -1 if self._ontology is None else self._ontology.position(name)
 
     def closest(self, name: object) -> set[int]:
-        """The labels that are `name` in another case, or else `every` match."""
-        return set(self._index.exact(name).positions) or self.every(name)
+        """The label that is `name` in another case, or else its heading, or else `every` match."""
+        term = None if self._ontology is None else self._ontology.resolve(name)
+        found = self._index.exact(name).positions or (term and self._index.exact(term.name).positions)
+        return set(found) if found else self.every(name)
 
     def every(self, name: object) -> set[int]:
         """All labels that stand for the same disease as `name`."""

@@ -32,7 +32,8 @@ def tidy(name: str) -> str:
 
 def folded(name: object) -> str:
     """The tidy text of `name` in lower case: equal for two spellings of one name."""
-    return tidy(str(name)).casefold()
+    text = tidy(str(name))
+    return (text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold().removesuffix(".")
 
 
 def distinct(names: Iterable[str]) -> list[str]:

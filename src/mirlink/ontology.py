@@ -41,9 +41,11 @@ class Ontology:
         self.source = source
         if not self.terms:
             raise InputError("The ontology has no terms.")
-        self._outside = {name.casefold(): branch for name, branch in (outside or {}).items()}
+        self._outside = {
+            name.casefold().removesuffix("."): branch for name, branch in (outside or {}).items()
+        }
         for term in self.terms:
-            self._outside.pop(term.name.casefold(), None)
+            self._outside.pop(folded(term.name), None)
             self._outside.pop(term.id.casefold(), None)
         self._matches: dict[str, Match] = {}
 

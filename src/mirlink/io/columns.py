@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from mirlink._matrices import examples
 from mirlink.errors import InputError, UnknownNameError
-from mirlink.io.tables import Table, filled, number
+from mirlink.io.cells import number, pmids
+from mirlink.io.tables import Table, filled
 from mirlink.loci import looks_like_mirna
 from mirlink.names import MISSING, folded, tidy
 
@@ -14,7 +15,8 @@ from mirlink.names import MISSING, folded, tidy
 _HEADERS = {
     "mirna": "mirna microrna mir mirbase maturemirna precursor lncrna circrna pirna ncrna rna drug compound "
     "microbe metabolite gene",
-    "disease": "disease cancer cancertype mesh phenotype disorder indication condition diagnosis tumor target",
+    "disease": "disease cancer cancertype mesh phenotype disorder indication condition diagnosis tumor "
+    "target",
     "pmid": "pmid pubmed",
     "category": "category code evidencecategory evidencecode evidencetype",
     "label": "label association associated known interaction link value",
@@ -106,7 +108,7 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
             and (found := _by_header(table, start, role, names, roles, content)) is not None
         ):
             roles[role] = found
-    _by_content(table, start, roles, content, names)
+    _by_content(table, start, roles, content, names, "mirna" in chosen)
     return Columns(roles, names, start + has_header)
 
 
@@ -193,11 +195,16 @@ def _by_header(
 
 
 def _is_binary(cells: list[str]) -> bool:
-    return _share(cells, lambda cell: number(cell) in (0, 1)) == 1
+    return _share(cells, lambda cell: number(cell) in (-1, 0, 1)) == 1
 
 
 def _by_content(
-    table: Table, start: int, roles: dict[str, int], content: list[list[str]], names: list[str] | None
+    table: Table,
+    start: int,
+    roles: dict[str, int],
+    content: list[list[str]],
+    names: list[str] | None,
+    is_chosen: bool,
 ) -> None:
     """Add the roles that no header gave."""
 
@@ -205,6 +212,10 @@ def _by_content(
         return [i for i, cells in enumerate(content) if i not in roles.values() and _share(cells, test) > 0.5]
 
     def ambiguous(role: str, what: str) -> InputError:
+        if table.delimiter == " ":
+            return table.error(
+                start, "cannot tell columns from a name that holds a space; separate them with tabs"
+            )
         return table.error(
             start, f"cannot tell which column holds the {what}; name it with {role}_column (--{role}-column)"
         )
@@ -228,11 +239,20 @@ def _by_content(
         if not found or (names and len(likely or texts) > 1):
             raise ambiguous("disease", "diseases")
         roles["disease"] = found[0]
-    if names is None:
-        if "pmid" not in roles and (pmids := free(re.compile(r"\s*\d{7,8}(\.0)?\s*").fullmatch)):
-            roles["pmid"] = pmids[0]
-        labels = [
-            i for i in free(bool) if _is_binary(content[i]) and i > max(roles["mirna"], roles["disease"])
-        ]
-        if len(labels) == 1 and len(free(bool)) == 1:
-            roles["label"] = labels[0]
+    if names is None and "pmid" not in roles and (found := free(_looks_like_pmid)):
+        roles["pmid"] = found[0]
+    # Beside the two names, a lone column of 0 and 1 may mark which pairs are links.
+    rest = [i for i in free(bool) if i > min(roles["mirna"], roles["disease"])]
+    if "label" not in roles and len(rest) == 1 and {number(cell) for cell in content[rest[0]]} == {0, 1}:
+        if names is None:
+            roles["label"] = rest[0]
+        elif not is_chosen and not any(map(str.isalpha, content[rest[0]])):
+            raise table.error(
+                start,
+                f"the column {names[rest[0]]!r} holds 0 and 1. If 0 means no link, call it 'label'; if every row "
+                "is a link, name the columns to use with mirna_column (--mirna-column)",
+            )
+
+
+def _looks_like_pmid(cell: str) -> bool:
+    return min(pmids(cell) or [0]) >= 10**6

@@ -15,6 +15,7 @@ from mirlink.errors import InputError, MissingFileError, close_matches
 MAX_BYTES = 512 * 10**6
 #: The same for descriptor XML, which is streamed.
 MAX_STREAMED_BYTES = 2 * 10**9
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 def existing_file(path: StrPath) -> Path:
@@ -79,7 +80,10 @@ def text_lines(content: bytes, name: object) -> list[str]:
     """The lines of text in UTF-8, UTF-16, Windows-1252 or Latin-1."""
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=10).best()
+    # The first encoding that fits must win: judged by a longer sample, "β-thalassemia" looks like Windows-1252.
+    decoded = from_bytes(
+        content, steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     text = "\0" if decoded is None else str(decoded)
     if "\0" in text:
         raise InputError(

@@ -100,6 +100,11 @@ def _sheet(content: bytes, name: str, part: str | None) -> Table:
         book = workbook.book
         sheets = {sheet: book.get_sheet_by_name(sheet) for sheet in book.sheet_names if part in (None, sheet)}
         used = [sheet for sheet in book.sheet_names if part is not None or sheets[sheet].height]
+        # Beside the one table, a few lines in a single column are notes.
+        tables = [
+            sheet for sheet in used if part is None and (sheets[sheet].width > 1 or sheets[sheet].height > 20)
+        ]
+        used = tables if len(tables) == 1 else used
         return _table(name, sheets[_choose(name, "sheet", used, part)].to_python(skip_empty_area=False))
 
 

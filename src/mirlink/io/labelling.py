@@ -57,6 +57,9 @@ def label_source(source: Source, rules: Rules) -> Account:
         labels[axis] = {name: _renamed(name, axis, name_map, rules) for name in names}
         if axis not in source.listed:
             labels[axis] = _one_spelling(labels[axis], counts.tolist(), axis)
+    if name_map:
+        mapped = sum(folded(name) in name_map for own in labels.values() for name in own)
+        source.notes.append(f"The first column of the name map has {mapped:,} of the names.")
     if rules.unmatched == "drop":
         for axis, known, where in (
             ("disease", rules.ontology, "the ontology"),
@@ -105,8 +108,9 @@ def _renamed(name: Hashable, axis: Axis, name_map: Mapping[str, str], rules: Rul
     is_mapped = bool(name_map) and folded(name) in name_map
     label = name_map[folded(name)] if is_mapped else name
     if axis == "disease":
-        resolve = rules.ontology is not None and (is_mapped or rules.merge_synonyms)
-        term = rules.ontology.resolve(label) if resolve and rules.ontology else None
+        term = (
+            rules.ontology.resolve(label) if rules.ontology and (is_mapped or rules.merge_synonyms) else None
+        )
         return term.name if term else label
     if rules.merge_synonyms and rules.mirbase is not None:
         label = rules.mirbase.current_name(label) or label

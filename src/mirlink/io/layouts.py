@@ -10,13 +10,14 @@ import pandas as pd
 from mirlink._matrices import examples, unique_labels
 from mirlink._types import Axis, StrPath
 from mirlink.errors import InputError
+from mirlink.io.cells import number, whole_number
 from mirlink.io.columns import Choice, looks_like_disease
 from mirlink.io.formats import Array, as_table, read_data
 from mirlink.io.matrices import as_matrix, has_names
 from mirlink.io.name_lists import NameList, split_names, table_names
 from mirlink.io.pairs import record_source, table_source
 from mirlink.io.source import AXES, PLURAL, Source, each, matrix_source
-from mirlink.io.tables import Table, filled, number
+from mirlink.io.tables import Table, filled
 from mirlink.loci import looks_like_mirna
 from mirlink.matching import label_matcher
 from mirlink.names import distinct, folded
@@ -48,34 +49,64 @@ def read_source(path: StrPath, hints: Hints) -> Source:
         if tall.shape[1] in (2, 3) and (tall[:, :2] > 1).any(axis=0).all():
             data = as_table(Array(data.name, tall))
     has_columns = any(choice is not None for choice in hints.columns.values())
-    if isinstance(data, Array) or (not has_columns and _is_matrix(data)):
-        return _oriented_source(as_matrix(data, blank=0), data.name, hints)
+    if isinstance(data, Array) or (not has_columns and _is_matrix(data, hints)):
+        data, notes = (data, []) if isinstance(data, Array) else _without_repeats(data, hints)
+        source = _oriented_source(as_matrix(data, blank=0), data.name, hints)
+        return source._replace(notes=source.notes + notes)
     if len(hints.names) == 1 and not has_columns:
         column = as_table(read_data(path, split=split_names))
         if 2 * sum(filled(row) == 1 for row in column.rows) > len(column.rows):
             return _parallel_source(table_names(column), hints)
     source = table_source(_with_repeats_apart(data, hints), hints.columns, hints.header)
     live = source.rows[source.rows["dropped"] == ""]
-    if len(live) and all(all(map(str.isdecimal, live[axis].unique())) for axis in AXES):
+    numbered = [
+        each(live[axis], lambda cell: whole_number(cell or "") is not None).astype(bool) for axis in AXES
+    ]
+    if len(live) and all(own.mean() > 0.5 for own in numbered):
+        if not (is_pair := numbered[0] & numbered[1]).all():
+            raise InputError(
+                f"{source.name}, line {live['line'].iloc[is_pair.argmin()]}: expected two whole numbers."
+            )
         return _indexed_source(source, hints)
     if hints.transpose:
         source = _swapped(source)
     return _with_lists(source, hints)
 
 
-def _is_matrix(table: Table) -> bool:
+def _is_matrix(table: Table, hints: Hints) -> bool:
     """Beside its first column, a matrix holds numbers. So do pairs of numbers, but few of them 0 or 1."""
     rows = table.rows[len(table.rows) // 2 :][:20]
     edge = min(next(i for i, cell in enumerate(row) if cell.strip()) for row in rows)
     values = [number(cell) for row in rows for cell in row[edge + 1 :][:50] if cell.strip()]
     if not values or 5 * values.count(None) > len(values):
         return False
+    if 2 * sum(number("".join(row[edge + 1 : edge + 2])) is None for row in rows) > len(rows):
+        return False
     if max(map(filled, rows)) > 5:
         return True
     cells = [[number(cell) for cell in row[edge : edge + 2]] for row in table.rows if len(row) > edge + 1]
     pairs = [(first, second) for first, second in cells if second is not None and second == second]
     above_one = sum(second > 1 for _, second in pairs)
-    return not (2 * above_one > len(pairs) or (above_one and any((first or 0) > 1 for first, _ in pairs)))
+    is_counted = any((first or 0) > 1 for first, _ in pairs)
+    # With only two diseases, one column of index pairs is all 0 and 1; the lists then tell.
+    if is_counted and len(hints.names) == 2 and len(pairs) not in map(hints.size, AXES):
+        return False
+    return not (2 * above_one > len(pairs) or (above_one and is_counted))
+
+
+def _without_repeats(table: Table, hints: Hints) -> tuple[Table, list[str]]:
+    """A matrix less each row that repeats another's name and values, unless other inputs count on its place."""
+    first: dict[object, int] = {}
+    for position, row in enumerate(table.rows):
+        first.setdefault("\t".join(row) if number(row[0]) is None else position, position)
+    is_positional = hints.names or not all(map(has_names, hints.similar.values()))
+    if is_positional or len(first) == len(table.rows):
+        return table, []
+    kept = table._replace(
+        rows=[table.rows[i] for i in first.values()], lines=[table.lines[i] for i in first.values()]
+    )
+    repeats = sorted(set(table.lines) - set(kept.lines))
+    return kept, [f"Passed over rows that repeat an earlier one: line {', '.join(map(str, repeats[:10]))}."]
 
 
 def _oriented_source(frame: pd.DataFrame, name: str, hints: Hints) -> Source:
@@ -217,7 +248,7 @@ def _indexed_source(source: Source, hints: Hints) -> Source:
     """Pairs of numbers: positions in the name lists or similarities if there are any, else names."""
     live = (source.rows["dropped"] == "").to_numpy()
     numbers: dict[Axis, Any] = {
-        axis: each(source.rows[axis][live], lambda cell: int(cell or 0)) for axis in AXES
+        axis: each(source.rows[axis][live], lambda cell: whole_number(cell or "")) for axis in AXES
     }
     sizes = {
         axis: size

@@ -9,8 +9,9 @@ import pandas as pd
 from mirlink._matrices import numeric
 from mirlink._types import Floats, StrPath
 from mirlink.errors import InputError
+from mirlink.io.cells import number
 from mirlink.io.formats import Array, read_data
-from mirlink.io.tables import Table, filled, number, without_blank_columns
+from mirlink.io.tables import Table, filled, without_blank_columns
 from mirlink.names import distinct
 
 

@@ -1,6 +1,7 @@
 """Reads the list of names that goes with a bare matrix or with index pairs, and a user's own name map."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -34,10 +35,12 @@ def read_names(given: StrPath | Iterable[Any], what: str) -> NameList:
 
 def split_names(lines: list[str], name: str) -> Table:
     """Cut lines only where they are columns: an unquoted name may hold commas and spaces."""
-    table = split_lines(lines, name)
-    rows = table.rows[min(_TITLE_ROWS, len(table.rows) - 1) :]
-    if table.delimiter == " " and all(row[0].isdecimal() for row in rows):
-        return table._replace(rows=[[row[0], " ".join(row[1:])] for row in table.rows])
+    written = [line.strip() for line in lines if line.strip()]
+    if all(re.match(r"\d+ +[^,; ]", line) and "\t" not in line for line in written):
+        lines = [line.strip().replace(" ", "\t", 1) for line in lines]
+    endings = {line[-1] for line in written}
+    table = split_lines(lines, name, endings.pop() if endings in ({","}, {";"}) else None)
+    rows = table.rows[min(_TITLE_ROWS, len(table.rows) // 2) :]
     is_regular = len({len(row) for row in rows}) == 1 and table.delimiter != " "
     if is_regular and not all(row[-1].startswith(" ") and not row[0].strip().isdecimal() for row in rows):
         return table

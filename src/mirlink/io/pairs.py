@@ -1,6 +1,5 @@
 """Reads a table with one pair to a row."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,15 +9,14 @@ import pandas as pd
 from mirlink._matrices import examples
 from mirlink._types import StrPath
 from mirlink.errors import InputError
+from mirlink.io.cells import number, pmids
 from mirlink.io.columns import Choice, Columns, find_columns
 from mirlink.io.formats import as_table, read_data
 from mirlink.io.source import Source, each, evidence
-from mirlink.io.tables import Table, filled, number
+from mirlink.io.tables import Table, filled
 from mirlink.loci import parse_mirna
 from mirlink.names import MISSING, folded, tidy
 
-_GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,. ']\d{3})+")
-_PMID = r"(?:pmid:? ?|https?://[a-z./]*pubmed[a-z.]*/)?([1-9]\d{0,8})(?:[.,]0+|/)?"
 _HUMAN = frozenset({"homo sapiens", "h. sapiens", "human", "hsa", "9606"})
 
 
@@ -51,16 +49,16 @@ def record_source(frame: pd.DataFrame, name: str) -> Source:
     """The pairs in a frame that has roles for columns and line numbers for an index."""
     rows = pd.DataFrame({"line": frame.index, "dropped": ""}).astype({"dropped": object})
     absent = np.full(len(frame), None)
-    for role, read in (("mirna", _name), ("disease", _name), ("category", _name), ("pmid", _pmids)):
+    for role, read in (("mirna", _name), ("disease", _name), ("category", _name), ("pmid", pmids)):
         rows[role] = pd.Series(each(frame.get(role, absent), read), dtype=object)
     notes = []
     if (unread := rows["pmid"].isna().to_numpy()).any():
         shown = examples(frame["pmid"][unread].unique())
         notes.append(f"Kept {unread.sum():,} rows without their PMID, which is no number: {shown}.")
-        rows["pmid"] = rows["pmid"].map(lambda pmids: pmids or ())
+        rows["pmid"] = rows["pmid"].map(lambda found: found or ())
     if "label" in frame:
-        labels = each(frame["label"], lambda cell: number(str(cell)))
-        rows.loc[labels != 1, "dropped"] = "not marked 1 or true"
+        is_marked = each(frame["label"], lambda cell: (number(str(cell)) or 0) > 0).astype(bool)
+        rows.loc[~is_marked, "dropped"] = "not marked as a link"
     if "species" in frame:
         species = each(frame["species"], folded)
         other = ~np.isin(species, [*_HUMAN, *MISSING]) & np.isin(species, list(_HUMAN)).any()
@@ -76,20 +74,6 @@ def _name(cell: Any) -> Any:
         return cell
     name = tidy(cell)
     return None if name.casefold() in MISSING else name
-
-
-def _pmids(cell: Any) -> tuple[int, ...] | None:
-    """The PMIDs in a cell, or None if it holds something else."""
-    if isinstance(cell, str) and cell.isdecimal() and len(cell) < 10 and cell[0] != "0":
-        return (int(cell),)
-    text = folded(cell)
-    if text in MISSING:
-        return ()
-    if _GROUPED_DIGITS.fullmatch(text):
-        text = re.sub(r"\D", "", text)
-    if not re.fullmatch(rf"{_PMID}(?:[;,| ]+{_PMID})*[;,|]?", text):
-        return None
-    return tuple(map(int, re.findall(_PMID, text)))
 
 
 def _check_widths(table: Table, columns: Columns) -> None:

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 from mirlink._resources import require_memory
 from mirlink.errors import InputError
-from mirlink.names import MISSING, folded
 
 # On a tie the earlier wins: names and decimals hold commas, and names hold spaces.
 _DELIMITERS = ("\t", ";", ",", "|")
-_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _SAMPLE_LINES = 60
 _MAX_LINES_IN_CELL = 100
 
@@ -40,7 +38,9 @@ def split_lines(lines: list[str], name: str, delimiter: str | None = None) -> Ta
     delimiter = delimiter or _delimiter(lines)
     table = Table(name, [], [], delimiter)
     for line, cells in _records(lines, delimiter, name):
-        if any(map(str.strip, cells)):
+        # Above the table, a comment may be its header.
+        is_comment = bool(cells and table.rows) and cells[0].startswith("# ") and table.rows[-1][0][:1] != "#"
+        if any(map(str.strip, cells)) and not is_comment:
             table.rows.append(cells)
             table.lines.append(line)
     if not table.rows:
@@ -129,14 +129,3 @@ def without_blank_columns(table: Table) -> Table:
     if not left and right == max(map(len, table.rows)):
         return table
     return table._replace(rows=[row[left:right] for row in table.rows])
-
-
-def number(cell: str) -> float | None:
-    """The number in a cell, with a decimal point or comma; NaN for a missing value; None for other text."""
-    try:
-        return float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        text = folded(cell)
-        if text != cell.casefold() and re.fullmatch(r"[\d.,]+", text):
-            return number(text)
-        return float("nan") if text in MISSING else _TRUTH.get(text)

@@ -1,0 +1,421 @@
+import gzip
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+from scipy import sparse
+
+import mirlink
+from mirlink.errors import InputError, MissingFileError
+from mirlink.io import files
+from mirlink.io.output import write_table
+
+LUNG, LIVER = "Lung Neoplasms", "Carcinoma, Hepatocellular"
+PAIRS = {("hsa-mir-21", LUNG), ("hsa-mir-21", LIVER), ("hsa-mir-155", LIVER), ("hsa-let-7a", LUNG)}
+MATRIX = pd.DataFrame([[1, 1], [0, 1], [1, 0]], ["hsa-mir-21", "hsa-mir-155", "hsa-let-7a"], [LUNG, LIVER])
+NAMES = {"mirna_names": list(MATRIX.index), "disease_names": list(MATRIX.columns)}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="data.txt"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+def pairs_of(data):
+    return {(data.mirnas[i], data.diseases[j]) for i, j in zip(*np.nonzero(data.known), strict=True)}
+
+
+def table(header, row):
+    return header + "".join(row.format(m=m, d=d, i=i) + "\n" for i, (m, d) in enumerate(sorted(PAIRS), 1))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "has_pmids"),
+    [
+        pytest.param("", '{i}\t{m}\t{d}\t1796583{i}\t"A stray quote in lung cancer', True, id="hmdd2"),
+        pytest.param(
+            "category\tmir\tdisease\tpmid\tdescription\n", "other\t{m}\t{d}\t1573757{i}\tx", True, id="hmdd3"
+        ),
+        pytest.param(
+            "\ufeffcode\tPMID\tmiRNA\tdisease\tdescription\n",
+            "o\t1573757{i}\t{m}\xa0\t{d}\tx",
+            True,
+            id="hmdd4",
+        ),
+        pytest.param(
+            "", "{m}\t{d}\tup-regulated\tmicroarray\t2008\tMicroRNAs in cancer", False, id="mir2disease"
+        ),
+        pytest.param(
+            "miRNA_ID\tmiRBaseID\tCancerType\tCancerSubtype\ta\tb\n",
+            "{m}\tMI1\t{d}\tx\t0.5\t2",
+            False,
+            id="dbdemc",
+        ),
+        pytest.param(
+            "phenomicid\tpmid\tdisease\tclass\tmiRNA\n",
+            "{i}\t1573757{i}\t{d}\tCancer\t{m}",
+            True,
+            id="phenomir",
+        ),
+        pytest.param("", "{d}\t{m}", False, id="disease first"),
+        pytest.param("Mikro-RNA;Krankheit\n", "{m};{d}", False, id="unknown header"),
+        pytest.param('"mirna" "disease"\n', '"{i}" "{m}" "{d}"', False, id="R write.table"),
+        pytest.param('"","mirna","disease"\n', '"{i}","{m}","{d}"', False, id="R write.csv"),
+        pytest.param("Table S1. Pairs, by miRNA\n\n", '{m},"{d}"', False, id="title, no header"),
+        pytest.param("sep=;\nmiRNA;Disease;\n", " {m} ; '{d}' ;", False, id="sep line"),
+        pytest.param("mirna,disease,note\n", '{m},"{d}","two\nlines"', False, id="line break in a cell"),
+        pytest.param("mirna,disease,note\n", '{m},"{d}",5" plate', False, id="stray quote"),
+        pytest.param(
+            "mirna\tdisease\ta\tb\tc\td\te\tf\n", "{m}\t{d}\t1\t2\t3\t4\t5\t6", False, id="many numbers"
+        ),
+        pytest.param("mirna\tdisease\tlabel\nhsa-mir-9\tAsthma\t0\n", "{m}\t{d}\t1", False, id="negatives"),
+        pytest.param("hsa-mir-9\tAsthma\t0\n", "{m}\t{d}\t1", False, id="negatives, no header"),
+        pytest.param(
+            "mirna\tdisease\tSpecies\nmiR-9\tAsthma\tMus musculus\n",
+            "{m}\t{d}\tHomo sapiens",
+            False,
+            id="species",
+        ),
+    ],
+)
+def test_layouts_of_pairs(save, header, row, has_pmids):
+    data = mirlink.load(save(table(header, row)))
+    assert pairs_of(data) == PAIRS
+    assert data.records["pmid"].notna().all() == has_pmids
+
+
+@pytest.mark.parametrize("header", ["lncRNA,disease", "circRNA ID,Disease Name", "drug,target", "from,to"])
+def test_other_kinds_of_data(save, header):
+    data = mirlink.load(save(f"{header}\nHOTAIR,Glioma\nMALAT1,Asthma\n"))
+    assert pairs_of(data) == {("HOTAIR", "Glioma"), ("MALAT1", "Asthma")}
+
+
+def test_columns_can_be_named(save):
+    path = save("a,b,c,d\nx,Glioma,HOTAIR,5\ny,Asthma,MALAT1,6\n")
+    data = mirlink.load(path, mirna_column="c", disease_column=2, pmid_column="D", category_column="1")
+    assert data.records.to_numpy().tolist() == [["HOTAIR", "Glioma", 5, "x"], ["MALAT1", "Asthma", 6, "y"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MATRIX.to_csv(),
+        MATRIX.T.to_csv(sep=";"),
+        MATRIX.to_csv(index_label="miRNA", sep="\t"),
+        MATRIX.to_csv(index_label=False, sep="\t"),
+        MATRIX.to_csv(index_label=False, sep=" ", quoting=2),
+        MATRIX.astype(float).to_csv(sep=";", decimal=","),
+        MATRIX.astype(bool).to_csv(),
+        MATRIX.replace(0, np.nan).to_csv(),
+        "Table 1\n\n" + MATRIX.to_csv() + "Source: our lab\n",
+        pd.concat([MATRIX, MATRIX[:1]]).to_csv(),
+    ],
+)
+def test_labelled_matrices(save, text):
+    assert mirlink.load(save(text)).fingerprints() == mirlink.Dataset(MATRIX).fingerprints()
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_bare_matrices_in_every_format(tmp_path, transposed):
+    values = MATRIX.to_numpy().T if transposed else MATRIX.to_numpy()
+    np.savetxt(tmp_path / "a.txt.gz", values)
+    np.save(tmp_path / "a.npy", values)
+    scipy.io.savemat(tmp_path / "a.mat", {"S": np.full((2, 2), 0.5), "A": sparse.csc_array(values * 1.0)})
+    pd.DataFrame(values).to_excel(tmp_path / "a.xlsx", header=False, index=False, startrow=2, startcol=1)
+    for path in tmp_path.iterdir():
+        assert pairs_of(mirlink.load(path, **NAMES)) == PAIRS
+    data = mirlink.load(tmp_path / "a.npy", disease_similarity=f"{tmp_path}/a.mat:S")
+    assert np.array_equal(data.known, MATRIX)
+    assert f"with {'diseases' if transposed else 'miRNAs'} in rows" in str(data.report)
+
+
+def test_transpose_overrides_and_empty_rows_stay(save):
+    path = save(",a,b\nx,1,0\ny,0,0\n")
+    assert list(mirlink.load(path).mirnas) == ["x", "y"]
+    assert list(mirlink.load(path, transpose=True).mirnas) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 1\n1 2\n2 2\n3 1\n",
+        "0,0\n0,1\n1,1\n2,0\n",
+        "1\t1\n2\t1\n2\t2\n1\t3\n",
+        "m,d\n1.0,1e0\n1,2\n2,2\n3,1\n",
+    ],
+)
+def test_index_pairs(save, text):
+    assert pairs_of(mirlink.load(save(text), **NAMES)) == PAIRS
+
+
+def test_index_base_is_asked_for_when_the_range_does_not_tell(save):
+    path, names = save("1,2\n2,1\n2,2\n"), {"mirna_names": list("abcd"), "disease_names": list("wxyz")}
+    with pytest.raises(InputError, match="from 0 or from 1"):
+        mirlink.load(path, **names)
+    assert pairs_of(mirlink.load(path, index_base=0, **names)) == {("b", "y"), ("c", "x"), ("c", "y")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{LUNG}\n{LIVER}\n",
+        f'DiseaseName\n{LUNG}\n"{LIVER}"\n',
+        f'disease,\n{LUNG},\n"{LIVER}",\n',
+        f"2\t{LIVER}\n1\t{LUNG}\n",
+        f"1 {LUNG}\n2 {LIVER}\n",
+        f',0\n0,{LUNG}\n1,"{LIVER}"\n',
+        f'"","x"\n"1","{LUNG}"\n"2","{LIVER}"\n',
+    ],
+)
+def test_name_lists(save, text):
+    data = mirlink.load(save("1,1\n0,1\n1,0\n"), disease_names=save(text, "names.txt"))
+    assert list(data.diseases) == [LUNG, LIVER]
+
+
+def test_similarities_are_masked_averaged_and_aligned_with_tidied_names(save):
+    first = save(
+        f'\tasthma\t"{LUNG.upper()} "\tGlioma\nasthma\t1\t0,2\t0\n{LUNG.upper()}\t0,2\t1\t0\nGlioma\t0\t0\t1\n',
+        "s",
+    )
+    second = pd.DataFrame([[1, 0.6], [0.6, 1]], *[["Neoplasms, Lung", "Asthma"]] * 2)
+    path = save(f"hsa-mir-1\t {LUNG}\nhsa-mir-2\tAsthma\n")
+    assert np.allclose(
+        mirlink.load(path, disease_similarity=[first, second]).semantic(), [[1, 0.4], [0.4, 1]]
+    )
+    masked = mirlink.load(path, disease_similarity=[first, second], disease_mask=[np.eye(3), np.ones((2, 2))])
+    assert np.allclose(masked.semantic(), second)
+
+
+def test_merged_names_take_the_mean_similarity(save):
+    path = save(",Glioma\nhsa-mir-16-1,1\nhsa-mir-9,0\nhsa-mir-16-2,0\n")
+    given = np.array([[1, 0.2, 0.9], [0.2, 1, 0.4], [0.9, 0.4, 1]])
+    data = mirlink.load(path, mirna_similarity=given, merge_loci=True)
+    assert list(data.mirnas) == ["hsa-mir-16", "hsa-mir-9"]
+    assert np.allclose(data.mirna_similarity, [[1, 0.3], [0.3, 1]])
+
+
+def test_tables_that_we_write_read_back(tmp_path):
+    frame = pd.DataFrame([[1, 0], [1, 1]], ["=SUM(A1)", 'say "x", y'], ["-ve; control", "@home"])
+    write_table(frame, tmp_path / "m.csv", index=True, sep=",")
+    write_table(mirlink.Dataset(frame).records, tmp_path / "p.tsv")
+    for path in tmp_path.iterdir():
+        assert pairs_of(mirlink.load(path)) == pairs_of(mirlink.Dataset(frame))
+
+
+def test_pmids_as_people_write_them():
+    cells = [
+        "15737576",
+        15737576.0,
+        "15,737,576",
+        "PMID: 15737576",
+        "1.5737576E+07",
+        "11; 12",
+        "1.57E+07",
+        None,
+    ]
+    data = mirlink.Dataset.from_records(
+        pd.DataFrame({"mirna": list("abcdefgh"), "disease": "x", "pmid": cells})
+    )
+    assert data.records["pmid"].fillna(0).tolist() == [15737576] * 5 + [11, 12, 0, 0]
+    assert "1.57E+07" in str(data.report)
+
+
+RECORDS = (
+    "category,mir,disease,pmid\n"
+    "genetics_GWAS,hsa-mir-21,Glioma,1\n"
+    "genetics_knock down,miR-21,glioma,2\n"
+    "epigenetics,hsa-mir-21,Glioma,3\n"
+    "epigenetics,hsa-mir-21,Glioma,3\n"
+    "other,hsa-mir-9,NA,4\n"
+    "category,mir,disease,pmid\n"
+    "other,hsa-mir-9,<b>Asthma</b>,5\n"
+    "other,hsa-mir-9,<B>asthma</b>,5\n"
+)
+
+
+def test_report_accounts_for_every_row(save):
+    data = mirlink.load(save(RECORDS))
+    assert data.shape == (2, 2)
+    assert data.report.rows == {"matched": 0, "merged": 3, "kept without ontology": 3, "dropped": 2}
+    assert data.report.dropped[["line", "reason"]].to_numpy().tolist() == [
+        [6, "no disease"],
+        [7, "repeats the header"],
+    ]
+    assert data.report.names.set_index("name").loc["miR-21", "label"] == "hsa-mir-21"
+    assert data.sources == {"associations": "data.txt"}
+    assert "asthma&lt;/b&gt;" in data._repr_html_().lower()
+    assert "<b>asthma" not in data._repr_html_().lower()
+
+
+def test_category_filter(save):
+    assert mirlink.load(save(RECORDS), category="Genetics").records["pmid"].tolist() == [1, 2]
+    with pytest.raises(InputError, match="Did you mean 'epigenetics'"):
+        mirlink.load(save(RECORDS), category=["epigenetic"])
+
+
+def test_a_fold_keeps_no_trace_of_the_full_report(save):
+    data = mirlink.load(save(RECORDS + "other,hsa-mir-9,Glioma,987654321\n"))
+    assert sum(data.report.rows.values()) == 9
+    train = data.without(mirlink.Fold(np.array([1]), np.array([0])))
+    assert sum(train.report.rows.values()) == 2
+    trace = (987654321).to_bytes(4, "little")
+    assert trace in pickle.dumps(data)
+    assert trace not in pickle.dumps(train)
+
+
+def test_fingerprints_follow_content_and_not_the_process(save):
+    path = save(RECORDS)
+    ours = mirlink.load(path).fingerprints()
+    code = "import mirlink, sys; print(mirlink.load(sys.argv[1]).fingerprints())"
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == str(ours)
+    other = mirlink.load(save(RECORDS.replace("Glioma,1", "Glioma,7"))).fingerprints()
+    assert [name for name in ours if ours[name] != other[name]] == ["records"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ("mirna,disease\n", {}, "header, but no rows"),
+        (",a,b\nx,0,0\ny,0,0\n", {}, "no known pair"),
+        (",a,b\nx,0,1\ny,2,0\nz,0,1\n", {}, "line 3: .* only 0 and 1; found 2 in column 'a'"),
+        (",a,b,c\nx,0,1,0\ny,1\nz,0,1,1\n", {}, "line 3: it has 2 cells"),
+        (",a,b,c\nx,0,one,0\ny,1,0,0\nz,0,1,1\n", {}, "line 2: 'one' in column 3"),
+        (table("mirna,disease\n", "{m},{d}"), {}, "line 3: .*Put quotes around text that holds a comma"),
+        (table("", "{m},{d}"), {}, "line 2: .*Put quotes"),
+        ("hsa-mir-1 Lung Neoplasms\nhsa-mir-2 Liver Neoplasms\n", {}, "line 1: .*holds a space"),
+        ("mirna,disease,y\nhsa-mir-1,Glioma,1\nhsa-mir-2,Glioma,0\n", {}, "'y' holds 0 and 1"),
+        ("hsa-mir-1\tup\tGlioma\nhsa-mir-2\tdown\tLung cancer\n", {}, "which column holds the diseases"),
+        ("mirna,disease\na,b\n", {"disease_column": "illness"}, "no column 'illness'"),
+        ("mirna,disease\na,b\n", {"category": "other"}, "no categories"),
+        ("mirna,disease\na,b\n", {"unmatched": "drop"}, "needs an ontology"),
+        ("mirna,disease\na,b\n", {"transpose": "yes"}, "transpose must be"),
+        ("mirna,disease\na,b\n", {"disease_similarity": np.eye(1)}, "has no labels"),
+        ("1,1\n2,2\n9,2\n", NAMES, "line 3: 9 is not one of the miRNAs"),
+        ("1,1\n2,2\nx,2\n3,2\n", NAMES, "line 3: expected two whole numbers"),
+        ("1,0\n0,1\n", NAMES, "3 names, but"),
+        (
+            MATRIX.to_csv(),
+            {"disease_similarity": pd.DataFrame(np.eye(2), *[[LUNG, "x"]] * 2)},
+            f"lack '{LIVER}'",
+        ),
+        (MATRIX.to_csv(), {"disease_similarity": -np.eye(2)}, "must not be negative"),
+        (MATRIX.to_csv(), {"disease_similarity": np.full((2, 2), np.inf)}, "must not be infinite"),
+        (MATRIX.to_csv(), {"disease_similarity": np.eye(4)}, "must be 2 × 2"),
+        (MATRIX.to_csv(), {"disease_similarity": np.eye(2), "disease_mask": np.eye(2) / 2}, "only 0 and 1"),
+        ("<!DOCTYPE html><html>Not found</html>", {}, "web page"),
+        (gzip.compress(RECORDS.encode())[:-20], {}, "incomplete"),
+        (pickle.dumps(MATRIX, 4), {}, "pickle"),
+        (b"PK\x03\x04 and no more", {}, "cannot be read as a workbook"),
+    ],
+    ids=lambda value: value[:24] if isinstance(value, str) else "",
+)
+def test_bad_input_names_its_cause(save, content, options, message):
+    with pytest.raises(InputError, match=message):
+        mirlink.load(save(content), **options)
+
+
+def test_missing_file_suggests_its_neighbour(save):
+    with pytest.raises(MissingFileError, match=r"Did you mean data\.txt"):
+        mirlink.load(save("x").with_name("date.txt"))
+
+
+def test_object_arrays_are_never_unpickled(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([[1, 0], [0, 1]], dtype=object))
+    with pytest.raises(InputError, match="Object arrays"):
+        mirlink.load(tmp_path / "a.npy")
+
+
+def test_size_limits(save, tmp_path, monkeypatch):
+    MATRIX.to_excel(tmp_path / "a.xlsx")
+    monkeypatch.setattr(files, "MAX_BYTES", 10_000)
+    large = RECORDS.encode() * 100
+    understated = gzip.compress(large) + gzip.compress(b"\n")
+    for content in (large, gzip.compress(large), understated, (tmp_path / "a.xlsx").read_bytes()):
+        with pytest.raises(InputError, match="too large"):
+            mirlink.load(save(content))
+
+
+def test_sheets(tmp_path):
+    path = tmp_path / "a.xlsx"
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
+        pd.DataFrame(["Pairs from our lab"]).to_excel(book, sheet_name="Read me", index=False, header=False)
+        MATRIX.to_excel(book, sheet_name="All")
+    assert pairs_of(mirlink.load(path)) == PAIRS
+    with pd.ExcelWriter(path, engine="openpyxl", mode="a") as book:
+        MATRIX[:1].to_excel(book, sheet_name="Some")
+    assert mirlink.load(f"{path}:Some").shape == (1, 2)
+    with pytest.raises(InputError, match="Name one"):
+        mirlink.load(path)
+    with pd.ExcelWriter(path, engine="openpyxl", mode="a") as book:
+        book.sheets["All"]["XFD1048576"] = "x"
+    with pytest.raises(InputError, match="reaches cell XFD1048576"):
+        mirlink.load(path)
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "shape", "pairs"),
+    [
+        ("hmdd/hmdd_v2.txt.gz", {}, (578, 380), 6441),
+        ("hmdd/hmdd_v3.2.xlsx", {}, (1206, 894), 18732),
+        ("hmdd/hmdd_v3.2_mesh.csv", {}, (1206, 893), 18731),
+        ("hmdd/old_release_mirnas.txt", {"disease_names": "hmdd/old_release_diseases.txt"}, (313, 138), 1616),
+        ("hmdd/old_release_diseases.txt", {"mirna_names": "hmdd/old_release_mirnas.txt"}, (313, 138), 1616),
+        ("evidence/dbDEMC_pairs.txt", {}, (336, 14), 1815),
+        ("evidence/miR2Disease_pairs.txt", {}, (202, 14), 693),
+        ("evidence/miRCancerJune2020.txt", {}, (1028, 131), 5606),
+        ("other/gpcr_admat_dgc.txt", {"mirna_similarity": "other/gpcr_simmat_dc.txt"}, (223, 95), 635),
+        (
+            "other/Fdataset.mat",
+            {"disease_similarity": "other/Fdataset.mat:disease", "mirna_names": "other/Fdataset.mat:Wrname"},
+            (593, 313),
+            1933,
+        ),
+    ],
+)
+def test_real_files(data_dir, file, options, shape, pairs):
+    data = mirlink.load(data_dir / file, **{name: data_dir / path for name, path in options.items()})
+    assert (data.shape, data.known.sum()) == (shape, pairs)
+
+
+@pytest.mark.parametrize("file", ["knowndiseasemirnainteraction.txt", "miRNA-disease association.xlsx"])
+def test_495_benchmark_keeps_its_shape(data_dir, hmdd_495, file):
+    folder = data_dir / "hmdd2-495x383"
+    data = mirlink.load(
+        folder / file,
+        mirna_names=folder / "miRNA name.xlsx",
+        disease_names=folder / "disease name.xlsx",
+        disease_similarity=sorted(folder.glob("disease semantic similarity matrix*")),
+        disease_mask=sorted(folder.glob("disease semantic similarity weighting*")),
+        functional_similarity=folder / "functional similarity matrix.txt",
+        functional_mask=folder / "Functional similarity weighting matrix.txt",
+    )
+    assert {"Glioblastoma", "Glioblastoma (2)"} <= set(data.diseases)
+    assert np.array_equal(data.known, hmdd_495.known)
+    assert np.array_equal(data.semantic(), hmdd_495.semantic(), equal_nan=True)
+    assert np.array_equal(data.functional(), hmdd_495.functional(), equal_nan=True)
+
+
+def test_550_and_853_benchmarks(data_dir, hmdd_550, hmdd_853):
+    folder = data_dir / "hmdd2-550x328"
+    data = mirlink.load(
+        folder / "miRNA_disease_association.txt", disease_similarity=folder / "disease_similarity_score.txt"
+    )
+    pd.testing.assert_frame_equal(data.associations, hmdd_550.associations)
+    pd.testing.assert_frame_equal(data.semantic(), hmdd_550.semantic())
+    folder = data_dir / "hmdd3.2-853x591"
+    data = mirlink.load(
+        folder / "m_d.csv",
+        mirna_names=folder / "miR_name.csv",
+        disease_names=folder / "dis_name.csv",
+        disease_similarity=folder / "d_d_s.csv",
+    )
+    assert data.fingerprints() == hmdd_853.fingerprints()

@@ -9,6 +9,8 @@ cython_args = [
 ]
 # These let sqrt and branches vectorise. Unlike -ffast-math they neither reorder sums nor flush subnormals.
 c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast')
+# GCC's unroll-and-jam turns sums of sparsely chosen rows into scalar gathers.
+c_args += cc.get_supported_arguments('-fno-loop-unroll-and-jam')
 
 foreach kernel : ['dag', 'profiles', 'fusion', 'graphs', 'inverse', 'ranking', 'svr', 'pairs']
   if fs.exists(kernel + '.pyx')

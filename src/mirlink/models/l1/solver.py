@@ -15,6 +15,8 @@ from mirlink.models.l1.problem import Graph, Labels
 
 # On fewer nodes, an iteration takes less time than starting threads or studying it would.
 _SMALL_GRAPH = 120
+# Rounding in the inverse leaves about this much of the estimated error.
+_ROUNDING = 5e-7
 
 
 class Stopping(NamedTuple):
@@ -27,8 +29,8 @@ class Stopping(NamedTuple):
 
     @classmethod
     def at(cls, tol: float, max_iter: int) -> "Stopping":
-        # Below 1e-8, rounding would outweigh the gain.
-        return cls(tol, max_iter, max(tol / 10, 1e-8))
+        tol = max(tol, _ROUNDING)
+        return cls(tol, max_iter, tol / 10)
 
 
 def threads_for(n_nodes: int) -> int:
@@ -120,7 +122,7 @@ def solve(
     else:
         state.step_from(start)
     # Steps on a small graph are nearly free, and the estimate has fewer edges to average over.
-    goal = stopping.tol / 5 if small else stopping.tol
+    goal = max(stopping.tol / 5 if small else stopping.tol, _ROUNDING)
     while state.residuals[-1] > goal and len(state.residuals) < stopping.max_iter:
         if interrupt and interrupt(state):
             break

@@ -5,7 +5,7 @@ would give. Each is a sparse or narrow matrix product, so the work grows with th
 """
 
 from collections.abc import Collection
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 
 import numpy as np
 from scipy import sparse
@@ -18,16 +18,17 @@ from mirlink.models.stacked.side import (
     Cells,
     Feature,
     Features,
+    OfItem,
     Side,
     Singles,
     bands_of,
-    of_item,
     of_product,
     unit_rows,
 )
 
 #: Profiles are compared on, and with, at most this many of the best-studied items.
 ANCHORS = 400
+_AXES = "mirna", "disease"
 _BOX_CELLS = 2**19
 _ENTRIES_AT_ONCE = 512
 
@@ -45,11 +46,9 @@ class PairFeatures:
     ) -> None:
         self._side = side = _mirna_side(evidence.known)
         entries = evidence.rows, evidence.columns
-        self._features: list[dict[str, Feature]] = []
-        for view, related, ends in zip(
-            (side, side.flipped()), relations, (entries, entries[::-1]), strict=True
-        ):
-            related = related.excluding(exclude)
+        found: dict[str, tuple[int, Feature]] = {}
+        for axis, view in enumerate((side, side.flipped())):
+            related = relations[axis].excluding(exclude)
             kinship = related.kinship()
             groups = [_popularity(view), _by_kind(view, related)]
             if kinship is not None:
@@ -57,34 +56,33 @@ class PairFeatures:
             if "profiles" not in exclude:
                 groups.append(_by_profile(view, kinship))
             if dated:
-                groups.append(literature_features(view, *ends, evidence.pmids))
-            self._features.append(dict(chain(*groups)))
-        self._features[0]["expected"] = lambda cells: np.log(cells.of(side.expected))
-        axes = zip(("mirna", "disease"), self._features, strict=True)
-        self.names = [f"{axis} {name}" for axis, own in axes for name in own]
+                groups.append(literature_features(view, entries[axis], entries[1 - axis], evidence.pmids))
+            found |= {f"{_AXES[axis]} {name}": (axis, feature) for name, feature in chain(*groups)}
+        self._of_items: dict[str, tuple[int, Feature]] = {
+            "expected": (0, lambda cells: np.log(cells.of(side.expected))),
+            **{name: each for name, each in found.items() if isinstance(each[1], OfItem)},
+        }
+        self._all = self._of_items | found
+        self.names = list(self._all)
 
     def popularity(self, rows: Ints, columns: Ints) -> Singles:
         """The log-odds of each pair, from the two degrees alone."""
         return self._side.level[rows] + self._side.other_level[columns]
 
-    def at(self, rows: Ints, columns: Ints) -> Singles:
-        """Cells × features. The cells come in order of row."""
-        table = np.empty((len(self.names), len(rows)), dtype=np.float32)
+    def at(self, rows: Ints, columns: Ints, *, items_only: bool = False) -> Singles:
+        """Cells × features, those of the two items alone first. The cells come in order of row."""
+        features = (self._of_items if items_only else self._all).values()
+        table = np.empty((len(features), len(rows)), dtype=np.float32)
         height = max(_BOX_CELLS // len(self._side.other_level), 64)
-        for start, stop in pairwise(
-            [*np.unique((rows - rows[:1]) // height, return_index=True)[1], len(rows)]
-        ):
-            part = slice(start, stop)
+        starts = np.unique((rows - rows[:1]) // height, return_index=True)[1]
+        for part in starmap(slice, pairwise([*starts, len(rows)])):
             views = Cells.at(rows[part], columns[part]), Cells.at(columns[part], rows[part])
-            jobs = [
-                (f, cells) for own, cells in zip(self._features, views, strict=True) for f in own.values()
-            ]
-            for values, (feature, cells) in zip(table, jobs, strict=True):
-                values[part] = feature(cells)
+            for values, (axis, feature) in zip(table, features, strict=True):
+                values[part] = feature(views[axis])
         return table.T
 
 
-def propensities(known: Bools) -> tuple[Singles, Singles]:
+def _propensities(known: Bools) -> tuple[Singles, Singles]:
     """x and y such that pairs with odds x·y have, on average, the smoothed degrees of `known`."""
     (rows, row_of, n_rows), (columns, column_of, n_columns) = (
         np.unique(known.sum(axis=axis) + 0.5, return_inverse=True, return_counts=True) for axis in (1, 0)
@@ -99,7 +97,7 @@ def propensities(known: Bools) -> tuple[Singles, Singles]:
 
 
 def _mirna_side(pairs: Bools) -> Side:
-    by_mirna, by_disease = propensities(pairs)
+    by_mirna, by_disease = _propensities(pairs)
     known, expected = pairs.astype(np.float32), np.outer(by_mirna, by_disease)
     expected /= 1 + expected
     surprise = (known - expected) / np.sqrt(expected * (1 - expected) + 0.02)
@@ -116,41 +114,40 @@ def _averaging(weights: sparse.csr_array, prior: float) -> sparse.csr_array:
 
 def _popularity(side: Side) -> Features:
     degree = side.known.sum(axis=1)
-    yield "level", of_item(side.level)
-    yield "empty", of_item(degree == 0)
-    yield "partners", of_item((side.known @ side.other_level + side.other_level.mean()) / (degree + 1))
+    yield "level", OfItem(side.level)
+    yield "empty", OfItem(degree == 0)
+    yield "partners", OfItem((side.known @ side.other_level + side.other_level.mean()) / (degree + 1))
     yield "peers lift", side.band_lift(bands_of(side.level, 0.7))
 
 
 def _by_kind(side: Side, relations: Relations) -> Features:
     for kind, weights in relations.weights.items():
-        if kind in ("loci", "family", "cluster", "region", "words"):
+        if kind == "loci":
             yield f"{kind} lift", side.lift(weights, 0.3)
         if kind in ("loci", "family"):
-            yield f"{kind} size", of_item(np.log1p(weights.sum(axis=1)))
+            yield f"{kind} size", OfItem(np.log1p(weights.sum(axis=1)))
     for kind, values in relations.traits.items():
-        yield kind, of_item(values)
+        yield kind, OfItem(values)
         if kind in ("number", "accession"):
             bands = bands_of(values, 0.07)
             yield f"{kind} lift", side.band_lift(bands)
             yield (
                 f"{kind} level",
-                of_item((bands @ (side.level @ bands) - side.level) / (bands @ bands.sum(axis=0))),
+                OfItem((bands @ (side.level @ bands) - side.level) / (bands @ bands.sum(axis=0))),
             )
 
 
 def _by_kinship(side: Side, kinship: sparse.csr_array) -> Features:
     mean, sharp = _averaging(kinship, 0.7), _averaging(kinship.power(2), 0.1)
-    yield "kin level", of_item(mean @ (side.level - side.level.mean()))
+    yield "kin level", OfItem(mean @ (side.level - side.level.mean()))
     yield "kin surprise", of_product(mean, side.surprise)
     yield "kin count", lambda cells: np.log(cells.of_product(kinship, side.known) + 0.01)
     yield "close kin share", of_product(sharp, side.known)
-    yield "close kin surprise", of_product(sharp, side.surprise)
 
     # Relatives count for more where their known profiles bear the relation out.
     profile = np.ascontiguousarray(side.surprise[:, _best_studied(side.other_level)])
     guess = mean @ profile
-    yield "kin fit", of_item((guess * profile).sum(axis=1) / (np.square(guess).sum(axis=1) + 1))
+    yield "kin fit", OfItem((guess * profile).sum(axis=1) / (np.square(guess).sum(axis=1) + 1))
     unit, entries = unit_rows(profile), kinship.tocoo(copy=True)
     for start in range(0, entries.nnz, _ENTRIES_AT_ONCE):
         part = slice(start, start + _ENTRIES_AT_ONCE)

@@ -14,8 +14,8 @@ from mirlink.models.stacked.side import Singles
 from mirlink.models.stacked.threads import in_threads
 
 #: With this many hidden pairs to learn from, half of the correction is applied.
-_HALF_TRUSTED = 100
-_ROWS_AT_ONCE = 2048
+_HALF_TRUSTED = 200
+_ROWS_AT_ONCE = 8192
 
 
 class Boosted:
@@ -57,7 +57,8 @@ MEMBERS: tuple[Callable[..., Callable[[Singles], Floats | Singles]], ...] = (
 
 
 class Learner:
-    """Fitted on construction; calling it gives each row's correction to popularity.
+    """Fitted on construction; calling it gives each row's correction to popularity, from as many of the
+    leading features as the lesson had.
 
     `trust`, between 0 and 1, is how much of the correction the size of the lesson warrants.
     """
@@ -79,7 +80,7 @@ class Learner:
     def __call__(self, features: Singles) -> Floats:
         scores = np.empty(len(features))
         for start in range(0, len(features), _ROWS_AT_ONCE):
-            inputs = self._inputs(features[start : start + _ROWS_AT_ONCE])
+            inputs = self._inputs(features[start : start + _ROWS_AT_ONCE, : len(self._centre)])
             scores[start : start + _ROWS_AT_ONCE] = np.mean(
                 [member(inputs) for member in self._members], axis=0
             )

@@ -29,6 +29,7 @@ class Exercise(NamedTuple):
     given: Evidence
     sought: Bools
     rivals: Bools
+    items_only: bool = False
 
 
 #: An exercise holds whole matrices, so each is set only when its turn comes.
@@ -88,12 +89,17 @@ def newcomer_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Set
 
 
 def forecast_exercises(evidence: Evidence) -> list[Setter]:
-    """Each goes back to an earlier date, and seeks the pairs that were reported next."""
+    """Each goes back to an earlier date, and seeks the pairs that were reported next.
+
+    They use only the features of single items: how two items fit is better learnt from the gaps.
+    """
 
     def rewind(start: float, end: float) -> Exercise:
         before, after = evidence.until(start), evidence.until(end)
         studied = np.outer(before.known.any(axis=1), before.known.any(axis=0))
-        return Exercise(before, after.known & ~before.known & studied, ~after.known & studied)
+        return Exercise(
+            before, after.known & ~before.known & studied, ~after.known & studied, items_only=True
+        )
 
     return [partial(rewind, *period) for period in _PERIODS[: _affordable(len(_PERIODS), evidence)]]
 
@@ -115,9 +121,8 @@ def lesson(exercise: Exercise, features: PairFeatures, rng: np.random.Generator)
     offset = features.popularity(rows, columns) - np.log(np.minimum(chance[rows, columns], 1))
     if len(labels):
         offset -= np.log(np.exp(offset[~labels]).sum() / n_sought)
-    return Lesson(
-        features.at(rows, columns), labels, offset, (by_mirna[rows] == 0) | (by_disease[columns] == 0)
-    )
+    cold = (by_mirna[rows] == 0) | (by_disease[columns] == 0)
+    return Lesson(features.at(rows, columns, items_only=exercise.items_only), labels, offset, cold)
 
 
 def with_newcomer_lessons(gaps: Sequence[Lesson], newcomers: Sequence[Lesson]) -> Lesson:

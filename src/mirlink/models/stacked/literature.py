@@ -5,7 +5,7 @@ from scipy import sparse
 
 from mirlink._types import Floats, Ints
 from mirlink.models.stacked.neighbours import nearest_by_product
-from mirlink.models.stacked.side import Features, Side, of_item
+from mirlink.models.stacked.side import Features, OfItem, Side
 
 #: Over what share of the literature old entries fade.
 _MEMORIES = (0.04, 0.15, 0.5, np.inf)
@@ -28,9 +28,9 @@ def literature_features(side: Side, own: Ints, other: Ints, pmids: Ints) -> Feat
         return logged
 
     for memory in _MEMORIES:
-        yield f"papers {memory}", of_item(attention(focus, memory))
-        yield f"news {memory}", of_item(attention(is_news, memory))
-    yield "entries", of_item(attention(np.ones(len(pmids)), np.inf))
+        yield f"papers {memory}", OfItem(attention(focus, memory))
+        yield f"news {memory}", OfItem(attention(is_news, memory))
+    yield "entries", OfItem(attention(np.ones(len(pmids)), np.inf))
 
     mentions = sparse.csr_array((np.sqrt(focus), (own, paper)), shape=(n, len(sizes)))
     damping = sparse.diags_array((mentions.power(2).sum(axis=1) + 1) ** -0.5)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from mirlink._types import Floats
 
-NEIGHBOURS = 40
+NEIGHBOURS = 24
 _ROWS_AT_ONCE = 256
 
 

@@ -19,7 +19,6 @@ from mirlink.mirbase import Precursor
 from mirlink.models.stacked.neighbours import nearest_by_product, nearest_by_similarity, without_diagonal
 
 CLUSTER_SPAN = 10_000
-REGION_SPAN = 200_000
 _MOTIF_LENGTH = 6
 
 #: The kinds of relatives and traits, under the names by which a user can exclude them.
@@ -27,7 +26,7 @@ SOURCES = {
     "names": ("loci", "namesakes", "names_a_locus", "loci_named", "words"),
     "discovery": ("number", "accession"),
     "family": ("family",),
-    "cluster": ("cluster", "region"),
+    "cluster": ("cluster",),
     "sequence": ("seed", "sequence"),
     "similarity": ("semantic", "mirna_similarity"),
 }
@@ -61,9 +60,8 @@ class Relations(NamedTuple):
         """All kinds of relatives in one matrix, with the members of large groups counting for less."""
         parts = []
         for kind, weights in self.weights.items():
-            if kind in _WEIGHT_IN_KINSHIP:
-                damping = sparse.diags_array((weights.sum(axis=1) + 1) ** -0.25)
-                parts.append(damping @ weights @ damping * (_WEIGHT_IN_KINSHIP[kind] / 7))
+            damping = sparse.diags_array((weights.sum(axis=1) + 1) ** -0.25)
+            parts.append(damping @ weights @ damping * (_WEIGHT_IN_KINSHIP[kind] / 7))
         return sparse.csr_array(sum(parts[1:], parts[0]), dtype=np.float32) if parts else None
 
 
@@ -96,8 +94,7 @@ def _mirna_relations(data: Dataset) -> Relations:
         motifs = _incidence([{motif for m in own for motif in _motifs(m.sequence)} for own in products])
         weights |= {
             "family": _sharing([{p.family for p in own if p.family} for own in loci]),
-            "cluster": _nearby(loci, CLUSTER_SPAN),
-            "region": _nearby(loci, REGION_SPAN),
+            "cluster": _clustered(loci),
             "seed": _sharing([{m.seed for m in own} for own in products]),
             "sequence": nearest_by_product(sparse.csr_array(normalize(motifs))).power(2),
         }
@@ -149,12 +146,14 @@ def _sharing(groups: Sequence[Iterable[Any]]) -> sparse.csr_array:
     return members @ members.T > 0
 
 
-def _nearby(loci: Sequence[Sequence[Precursor]], span: int) -> sparse.csr_array:
+def _clustered(loci: Sequence[Sequence[Precursor]]) -> sparse.csr_array:
     placed = [{(p.chromosome, p.start) for p in own if p.chromosome} for own in loci]
     places = sorted(set().union(*placed))
     if not places:
         return sparse.csr_array((len(loci), len(loci)))
     chromosomes, starts = map(np.array, zip(*places, strict=True))
-    close = sparse.csr_array((chromosomes[:, None] == chromosomes) & (abs(starts[:, None] - starts) <= span))
+    close = sparse.csr_array(
+        (chromosomes[:, None] == chromosomes) & (abs(starts[:, None] - starts) <= CLUSTER_SPAN)
+    )
     members = _incidence(placed)
     return members @ close @ members.T > 0

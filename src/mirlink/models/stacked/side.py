@@ -74,10 +74,14 @@ class Side(NamedTuple):
         )
 
 
-def of_item(values: Any) -> Feature:
+class OfItem:
     """A feature that does not depend on the partner."""
-    singles = np.asarray(values, dtype=np.float32)
-    return lambda cells: singles.take(cells.own)
+
+    def __init__(self, values: Any) -> None:
+        self._values = np.asarray(values, dtype=np.float32)
+
+    def __call__(self, cells: Cells) -> Singles:
+        return self._values.take(cells.own)
 
 
 def of_product(left: Any, right: Singles) -> Feature:

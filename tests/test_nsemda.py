@@ -17,7 +17,8 @@ from mirlink.errors import InputError, TooLargeError
 from mirlink.models.nsemda import model as model_module
 from mirlink.models.nsemda.pairs import Pairs
 from mirlink.models.nsemda.sampling import Draw, Lottery, sample_pairs
-from reference import benchmarks, nsemda as reference
+from reference import benchmarks
+from reference import nsemda as reference
 
 
 def scores(data, **parameters):

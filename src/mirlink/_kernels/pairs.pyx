@@ -60,6 +60,7 @@ cdef class _Half:
         centres[:, width], centres[:, width + 1] = 1, 1e300
         self.products = centres, np.empty((panels, n, PANEL))
         self.centres, self.distances = self.products
+        cdef Py_ssize_t c, start
         for c, start in enumerate(starts):
             self.place(c, &self.table[self.index[start], 0], 1)
 

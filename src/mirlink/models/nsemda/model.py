@@ -210,7 +210,7 @@ class NSEMDA(Model):
         ambiguous = unlabelled[by_spy != by_rocchio]
         if not negative:
             raise InputError(
-                f"NSEMDA found no reliable negative among {len(unlabelled):,} unknown pairs: the similarities "
+                f"NSEMDA found no reliable negative in {len(unlabelled):,} unknown pairs: the similarities "
                 "do not set them apart from the known pairs. Raise spy_quantile, or use another model."
             )
 

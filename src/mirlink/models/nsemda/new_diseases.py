@@ -19,7 +19,7 @@ def borrow_profiles(data: Dataset, method: str, neighbours: int) -> tuple[Floats
         return integrated, new[:0]
     semantic = data.semantic(method).to_numpy()
     weights = np.where(studied & (semantic[new] > 0), semantic[new], 0)
-    if neighbours < len(studied):
+    if neighbours < data.shape[1]:
         # Neighbours tied with the last one count too, so that their order does not matter.
         weights[weights < np.partition(weights, -neighbours)[:, [-neighbours]] * (1 - 1e-12)] = 0
     can_borrow, lenders = weights.any(axis=1), np.flatnonzero(weights.any(axis=0))
@@ -41,7 +41,7 @@ def borrow_profiles(data: Dataset, method: str, neighbours: int) -> tuple[Floats
 
 
 def borrow_order(scores: Floats, isolated: Ints, known: Pairs) -> None:
-    """Reorder the `isolated` columns like the mean column of the known pairs, at their own mean and spread."""
+    """Order the `isolated` columns like the known pairs' mean column, at their own mean and spread."""
     if not len(isolated):
         return
     typical = scores @ np.bincount(known.columns, minlength=scores.shape[1]) / len(known)

@@ -113,9 +113,11 @@ class _Dual:
             if highest - lowest <= tolerance or not steps_left:
                 break
             # The worst violations and the near misses join. None leaves, which ensures an end.
-            count = min(np.count_nonzero(violations > 0) + self.doubt, 2 * len(working))
+            count = min(int(np.count_nonzero(violations > 0)) + self.doubt, 2 * len(working))
             violations[working] = np.inf
             working = _largest(violations, len(working) + count)
+        # A later call starts from the variables still in doubt, among them one that can rise and one to fall.
+        violations[[rising.argmax(), falling.argmin()]] = np.inf
         self.working = _largest(violations, 2 * self.doubt)
         return highest, lowest
 
@@ -132,7 +134,7 @@ def _cold_start(kernel: PairKernel, sums: KernelSums, samples: Samples, cost: fl
 
 
 def _start(residuals: Floats, widths: Floats, doubt: int) -> tuple[Floats, Ints]:
-    """Each variable's room to rise, and the working set, at the intercept that makes the variables sum to 0."""
+    """Each variable's room to rise, and the working set, at the intercept where the variables sum to 0."""
     order = np.argsort(residuals)
     filled = np.cumsum(widths[order])
     middle = int(np.searchsorted(filled, filled[-1] / 2))

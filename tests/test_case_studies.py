@@ -140,7 +140,7 @@ def test_evidence_that_never_names_the_disease_is_not_taken_for_a_miss(data):
 
 def test_hidden_pairs_reach_neither_the_scores_nor_the_reasons(small):
     diseases = ["Synthetic disease 0027", "Synthetic disease 0023"]
-    model = mirlink.baselines.RLSMDA()
+    model = mirlink.baselines.PBMDA()
     study = mirlink.case_study(model, small, diseases, hide_known=True, top=None)
     for disease in diseases:
         blank = small.associations.assign(**{disease: 0})
@@ -188,7 +188,7 @@ def test_a_models_note_is_given_once_for_many_lists(small, caplog):
             return super()._query(disease, mirna)
 
     mirlink.case_study(Talkative(), small, small.diseases[:3])
-    assert caplog.messages == [f"About {small.diseases[0]}. There are 2 more notes like this one."]
+    assert caplog.messages == [f"About {small.diseases[0]}. (2 more of the lists have such a note.)"]
 
 
 def test_two_spellings_of_one_name_give_one_list(data):

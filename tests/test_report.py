@@ -128,6 +128,12 @@ def test_candidates_show_reasons_evidence_links_and_inputs(show, tmp_path):
     assert column(page, "names", "Name")[0] == "Mystery"
 
 
+def test_a_list_that_means_nothing_says_so(show, small, caplog):
+    page = show(mirlink.case_study(mirlink.baselines.HDMP(), small, small.diseases[0], hide_known=True))
+    expect(page.locator("#candidates .caution:visible")).to_contain_text("all tie")
+    assert "all tie" in caplog.text
+
+
 def test_hostile_names_stay_text(show):
     ontology = mirlink.Ontology(
         [Term(name, tree_numbers=(f"C04.{i}",)) for i, name in enumerate(HOSTILE)], HOSTILE[1]
@@ -179,7 +185,7 @@ def test_one_result_warns_of_the_published_protocol(show, small):
     split = mirlink.LeaveOneOut(sample=30)
     result = mirlink.evaluate(mirlink.baselines.HDMP(), small, split, protocol="published", n_jobs=1)
     page = show(result, data=small)
-    expect(page.locator(".caution")).to_have_text(result.description)
+    expect(page.locator("#protocol.caution")).to_have_text(result.description)
     expect(page.locator(".tile strong").first).to_have_text(f"{result.auc_global:.3f}")
     assert "–" in column(page, "figures-1", "Local AUC")[0]
 

@@ -48,5 +48,5 @@ def _draw(chart: charts.Chart, ax: "Axes | None", corner: Any) -> "Axes":
         ax.plot(x, y, label=label, color=color, clip_on=False, zorder=3 - position / 100, **look)
     ax.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(0, 1), ylim=(0, chart.y_max), box_aspect=1)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(loc=corner, frameon=False, fontsize="x-small")
+    ax.legend(loc=corner, edgecolor="none", fontsize="x-small")
     return ax

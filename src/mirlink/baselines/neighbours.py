@@ -46,7 +46,9 @@ class HDMP(Model):
         for together in data.cached("HDMP groups", lambda: _families_and_clusters(data), uses_pairs=False):
             boost = self.group_boost * (together @ known).toarray() / together.sum(axis=1)[:, None]
             terms += [(near * together, factor * boost) for near, factor in terms]
-        return without_noise(sum(factor * (near @ known).toarray() for near, factor in terms))
+        return without_noise(
+            sum((factor * (near @ known).toarray() for near, factor in terms), np.zeros(data.shape))
+        )
 
 
 def _families_and_clusters(data: Dataset) -> list[sparse.csr_array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import cycle
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Chart(NamedTuple):
     y_max: float = 1.0
 
 
-def results_of(subject: object) -> list[Result]:
+def results_of(subject: Any) -> list[Result]:
     """The results in a `Result`, a `Comparison` or a list of results, with popularity's among them once."""
     results = list(subject.results.values()) if isinstance(subject, Comparison) else subject
     results = list(results) if isinstance(results, list | tuple) else [results]

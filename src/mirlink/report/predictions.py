@@ -37,8 +37,9 @@ def _candidates(study: CaseStudy) -> dict[str, Any]:
         *(tables.names(title, found[axis], links[axis]) for axis, title in _TITLES.items()),
         tables.numbers("Score", found["score"], None),
     ]
-    if (found["known_via"] != "").any():
-        columns.append(tables.names("Implied by", found["known_via"]))
+    if len(via := found["known_via"][found["known_via"] != ""]):
+        via = via.str.split("; ").explode()
+        columns.append(tables.items("Implied by", n, via.index, (("", name, ()) for name in via)))
     if study.sources:
         pairs, sources, pmids = (study.confirmations[name].tolist() for name in ("pair", "source", "pmids"))
         columns.append(
@@ -54,12 +55,13 @@ def _candidates(study: CaseStudy) -> dict[str, Any]:
     columns.append(tables.items("Reasons", n, reasons["pair"].tolist(), entries))
 
     lists, start = [], 0
-    for query, table, _ in study.listings:
+    for query, table, _, notes in study.listings:
         single = len(query.labels) == 1
         lists.append(
             {
                 "name": query.title,
                 "link": links[query.axis](query.title) if single else None,
+                "note": " ".join(note.getMessage() for note in notes),
                 "start": start,
                 "stop": (start := start + len(table)),
                 "hides": _TITLES[query.axis] if single else None,

@@ -12,7 +12,7 @@ Item = tuple[str, str, tuple[int, ...]]
 
 
 def table(columns: Sequence[Column], lists: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
-    """`lists` divide the rows: each has a `name`, `link`, `start`, `stop` and a column that it `hides`."""
+    """`lists` divide the rows: each has a `name`, `link`, `note`, `start`, `stop` and `hides` a column."""
     return {
         "columns": columns,
         "lists": lists or [{"name": "", "start": 0, "stop": len(columns[0]["values"])}],
@@ -25,7 +25,8 @@ def numbers(title: str, values: Any, decimals: int | None = 0) -> Column:
     style = {"maximumSignificantDigits": 4, "minimumSignificantDigits": 4}
     if decimals is not None:
         style = {"maximumFractionDigits": decimals, "minimumFractionDigits": decimals}
-    cells = np.where(np.isfinite(array), array.astype(object), None)
+    cells = array.astype(object)
+    cells[~np.isfinite(array)] = None
     return {"title": title, "kind": "number", "values": cells.tolist(), "format": style}
 
 

@@ -2,6 +2,7 @@
 // Draws each table that tables.py embeds. Text reaches the page only as text nodes, never as markup.
 
 const PAGE_ROWS = 100;
+const LISTS_IN_GIVEN_ORDER = 20;
 const ITEMS_SHOWN = 3;
 const PUBMED = "https://pubmed.ncbi.nlm.nih.gov/";
 const collator = new Intl.Collator("en", { numeric: true });
@@ -70,10 +71,11 @@ const KINDS = {
 function drawTable(root) {
   const table = JSON.parse(root.querySelector("script").textContent);
   const columns = table.columns.map((column) => ({ ...column, ...KINDS[column.kind](column) }));
-  const [search, count, head, body, more] = [".rows input", "output", "thead tr", "tbody", ".more"].map(
-    (selector) => root.querySelector(selector),
-  );
-  let list = table.lists[0];
+  const parts = [".rows input", "output", ".caution", "thead tr", "tbody", ".more"];
+  const [search, count, note, head, body, more] = parts.map((selector) => root.querySelector(selector));
+  const lists = [...table.lists];
+  if (lists.length > LISTS_IN_GIVEN_ORDER) lists.sort((a, b) => collator.compare(a.name, b.name));
+  let list = lists[0];
   let sorted = null;
   let direction = 1;
   let rows = [];
@@ -115,6 +117,7 @@ function drawTable(root) {
     }
     const tally = `${rows.length.toLocaleString("en")} of ${total} rows`;
     count.replaceChildren(link(list.name, list.link), list.name && ": ", tally);
+    Object.assign(note, { textContent: list.note ?? "", hidden: !list.note });
     head.replaceChildren(...shownColumns().map(header));
     body.replaceChildren();
     showMore();
@@ -124,7 +127,7 @@ function drawTable(root) {
   const nav = root.querySelector("nav");
   if (nav) {
     const everything = { name: "All lists", start: 0, stop: table.lists.at(-1).stop };
-    const buttons = [everything, ...table.lists].map((own) => {
+    const buttons = [everything, ...lists].map((own) => {
       const button = element("button", [own.name]);
       button.onclick = () => {
         nav.querySelector("[aria-current]")?.removeAttribute("aria-current");

@@ -6,7 +6,9 @@ import pandas as pd
 from mirlink._types import Bools, Ints
 from mirlink.dataset import Dataset
 from mirlink.models.popularity import Popularity
-from mirlink.validation.cases.result import CUTS, Listing
+from mirlink.validation.cases.listing import Listing
+from mirlink.validation.cases.notes import held_notes
+from mirlink.validation.cases.result import CUTS
 
 
 def confirm(candidates: pd.DataFrame, cells: dict[str, pd.DataFrame], data: Dataset) -> pd.DataFrame:
@@ -29,12 +31,13 @@ def count_confirmed(
 ) -> pd.DataFrame:
     """Confirmed candidates at the head of each list. `data` has the labels of `confirmed`."""
     counts, popularity, fitted_to = [], Popularity(), None
-    for query, table, training in listings:
+    for query, table, training, _ in listings:
         if (training, query.axis) != fitted_to:
             fitted_to = training, query.axis
             # The name that is asked for may be new to the training data.
             popularity.fit(training.reindex(**{f"{query.axis}s": data.labels(query.axis)}))
-        pool = popularity.rank(**{query.axis: query.name}, top=None, include_implied=include_implied)
+        with held_notes():
+            pool = popularity.rank(**{query.axis: query.name}, top=None, include_implied=include_implied)
         ours, popular = (confirmed[positions(ranked, data)] for ranked in (table, pool))
         for cut in sorted({min(cut, len(table)) for cut in CUTS}):
             chance = cut * popular.sum() / max(len(popular), 1)

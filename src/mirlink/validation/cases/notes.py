@@ -1,37 +1,37 @@
 """Keeps a note that a model gives with every list from being shown thousands of times."""
 
 import logging
+import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 
 from mirlink.models import candidates
 
 logger = logging.getLogger(__name__)
 
 
-class _Collector(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.by_wording: dict[object, list[logging.LogRecord]] = defaultdict(list)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        # A study gives the total of implied pairs itself.
-        if record.name != candidates.__name__:
-            self.by_wording[record.msg].append(record)
-
-
 @contextmanager
-def notes_in_brief() -> Iterator[None]:
-    """Hold back the models' notes, and then give the first of each kind."""
-    source, collector = logging.getLogger("mirlink.models"), _Collector()
+def held_notes() -> Iterator[list[logging.LogRecord]]:
+    """Collect the models' notes instead of showing them."""
+    source, collector = logging.getLogger("mirlink.models"), BufferingHandler(sys.maxsize)
+    # A study gives the total of implied pairs itself.
+    collector.addFilter(lambda record: record.name != candidates.__name__)
     source.addHandler(collector)
     source.propagate = False
     try:
-        yield
+        yield collector.buffer
     finally:
         source.removeHandler(collector)
         source.propagate = True
-    for first, *others in collector.by_wording.values():
-        more = f" There are {len(others):,} more notes like this one." if others else ""
+
+
+def log_in_brief(notes: Iterable[logging.LogRecord]) -> None:
+    """Show the first note of each kind, and count the others."""
+    by_wording = defaultdict(list)
+    for note in notes:
+        by_wording[note.msg].append(note)
+    for first, *others in by_wording.values():
+        more = f" ({len(others):,} more of the lists have such a note.)" if others else ""
         logger.log(first.levelno, "%s%s", first.getMessage(), more)

@@ -2,25 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mirlink.dataset import Dataset
-from mirlink.validation.cases.queries import Query
+from mirlink.validation.cases.listing import Listing
 
 #: The heads of a list in which confirmed candidates are counted.
 CUTS = (10, 20, 50)
 _TOTALLED = ("top", "confirmed", "popularity", "chance")
-
-
-class Listing(NamedTuple):
-    """One query's candidates, and the data that the model saw when it ranked them."""
-
-    query: Query
-    table: pd.DataFrame
-    training: Dataset
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +37,8 @@ class CaseStudy:
         The model's name and parameters, in plain values.
     data : Dataset
         The data as given.
+    listings : list
+        For each list: its `query`, `table`, `training` data and the model's `notes`.
     """
 
     candidates: pd.DataFrame

@@ -1,28 +1,26 @@
-"""Fits a model, lists its candidates and checks them."""
+"""The entry point of case studies."""
 
-import copy
 import inspect
 import logging
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from mirlink._matrices import examples
 from mirlink._parameters import check_number
 from mirlink._resources import limit_threads
-from mirlink._types import Bools, Floats
+from mirlink._types import Bools
 from mirlink.dataset import Dataset, as_dataset
 from mirlink.errors import InputError, MirlinkWarning
 from mirlink.models.base import Model
 from mirlink.validation.cases.confirmation import confirm, count_confirmed, positions
 from mirlink.validation.cases.evidence import match_evidence, read_evidence
-from mirlink.validation.cases.notes import notes_in_brief
+from mirlink.validation.cases.listing import OutsideModel, rank_queries
+from mirlink.validation.cases.notes import log_in_brief
 from mirlink.validation.cases.queries import Query, resolve_queries
-from mirlink.validation.cases.result import CaseStudy, Listing
+from mirlink.validation.cases.result import CaseStudy
 from mirlink.validation.contestant import Contestant
 from mirlink.validation.provenance import describe_model
 
@@ -68,16 +66,11 @@ def case_study(
         With `hide_known`, as in `evaluate`: "published" lets the hidden pairs into functional similarity.
     n_jobs
         Cores for a model that does not set its own.
-
-    Examples
-    --------
-    >>> study = case_study(mirlink.L1Graph(), data, "Lung Neoplasms", evidence="dbDEMC_pairs.txt")
-    >>> study.counts  # doctest: +SKIP
     """
     data = as_dataset(data)
     contestant = Contestant(model, data)
     if not isinstance(model, Model):
-        model = contestant.model if isinstance(contestant.model, Model) else _Outside(contestant)
+        model = contestant.model if isinstance(contestant.model, Model) else OutsideModel(contestant)
     if top is not None:
         check_number("top", top, 1, whole=True)
     options: dict[str, Any] = {"top": top, "include_implied": include_implied}
@@ -86,9 +79,7 @@ def case_study(
             raise InputError(f"{contestant.name} cannot rank beyond popularity; the stacked model can.")
         options["beyond_popularity"] = True
     if hide_known and disease is None and mirna is None:
-        raise InputError(
-            "Name the disease or miRNA whose pairs to hide. NewDisease hides each disease in turn."
-        )
+        raise InputError("Name the disease or miRNA whose pairs to hide.")
     if protocol != "strict" and not (hide_known and protocol == "published"):
         raise InputError(f"protocol must be 'strict' or, with hide_known, 'published'; got {protocol!r}.")
     newcomers = getattr(model, "ranks_newcomers", False)
@@ -109,11 +100,9 @@ def case_study(
 
     hiding = protocol if hide_known else None
     with limit_threads(n_jobs):
-        listings = list(_listings(model, data, queries, hiding, options))
-    with notes_in_brief():
-        counts = count_confirmed(
-            listings if cells else [], confirmed, labelled, include_implied=include_implied
-        )
+        listings = list(rank_queries(model, data, queries, hiding, options))
+    log_in_brief(note for listing in listings for note in listing.notes)
+    counts = count_confirmed(listings if cells else [], confirmed, labelled, include_implied=include_implied)
 
     tables = [listing.table for listing in listings]
     candidates = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
@@ -128,39 +117,6 @@ def case_study(
     return CaseStudy(
         candidates, counts, confirmations, sources, description, describe_model(contestant), data, listings
     )
-
-
-class _Outside(Model):
-    """Gives a function or a foreign object the ranking of a built-in model."""
-
-    def __init__(self, contestant: Contestant) -> None:
-        self.contestant = contestant
-
-    def _score(self, data: Dataset) -> Floats:
-        scores = self.contestant.fit_scores(data)
-        if np.isnan(scores[~data.known]).any():
-            raise InputError(f"{self.contestant.name} gave NaN scores, which cannot be ranked.")
-        return scores
-
-
-def _listings(
-    model: Model, data: Dataset, queries: list[Query], hiding: str | None, options: dict[str, Any]
-) -> Iterator[Listing]:
-    """Each query's list: from one fit or, given a protocol for `hiding`, from a fit of its own."""
-    for group in [[query] for query in queries] if hiding else [queries]:
-        training = data.for_protocol(hiding).without(group[0].pairs(data)) if hiding else data
-        if not training.known.any():
-            raise InputError(f"Hiding the pairs of {group[0].title} would leave nothing to learn from.")
-        fitted = model if getattr(model, "data_", None) is training else _unfitted(model).fit(training)
-        with notes_in_brief():
-            tables = [fitted.rank(**{query.axis: query.name}, **options) for query in group]
-        # Made afresh, so that the study does not hold on to every fold's similarities.
-        kept = data.for_protocol(hiding).without(group[0].pairs(data)) if hiding else data
-        yield from (Listing(query, table, kept) for query, table in zip(group, tables, strict=True))
-
-
-def _unfitted(model: Model) -> Model:
-    return copy.copy(model) if isinstance(model, _Outside) else clone(model)
 
 
 def _hidden_records(data: Dataset, queries: list[Query]) -> pd.DataFrame:

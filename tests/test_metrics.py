@@ -83,6 +83,9 @@ def test_k_fold_figures_equal_scikit_learns(model, without_implied):
     by_repeat = precisions.reshape(4, 3).mean(axis=1)
     np.testing.assert_allclose(result.by_repeat()["average_precision"], by_repeat)
     assert result.summary()["average_precision_sd"][0] == pytest.approx(by_repeat.std(ddof=1))
+    per_disease = result.pairs.assign(auc=lambda p: 1 - (p["rank_local"] - 1) / p["rivals_local"])
+    per_disease = per_disease.groupby(["repeat", "disease"])["auc"].mean().groupby("repeat").mean()
+    np.testing.assert_allclose(result.by_repeat()["auc_per_disease"], per_disease)
     assert result.precision_recall_curve()["precision"].mean() == pytest.approx(precisions.mean(), abs=0.01)
 
 

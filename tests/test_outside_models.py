@@ -145,8 +145,12 @@ def test_an_outside_hook_is_used_and_checked():
 
 
 def test_a_warning_from_every_fold_is_heard_once():
+    class Particular(RuntimeWarning):
+        def __init__(self, *, text):
+            super().__init__(text)
+
     def noisy(known):
-        warnings.warn("careful", RuntimeWarning, stacklevel=1)
+        warnings.warn(Particular(text="careful"), stacklevel=1)
         return known
 
     with pytest.warns(RuntimeWarning, match="careful") as heard:

@@ -1,5 +1,6 @@
 """The work of one validation: several models on the same folds, a batch of folds at a time."""
 
+import inspect
 import threading
 import time
 import warnings
@@ -100,4 +101,9 @@ def _recorded_warnings(found: list[tuple[type[Warning], str]]) -> Iterator[None]
         return
     with warnings.catch_warnings(record=True) as caught:
         yield
-    found.extend(dict.fromkeys((warning.category, str(warning.message)) for warning in caught))
+    found.extend(dict.fromkeys((_plain_category(w.category), str(w.message)) for w in caught))
+
+
+def _plain_category(category: type[Warning]) -> type[Warning]:
+    """The nearest class that can be raised again from a message alone."""
+    return next(cls for cls in category.__mro__ if not inspect.isfunction(getattr(cls, "__init__", None)))

@@ -61,7 +61,7 @@ def roc_curve(ranks: Ranks) -> tuple[Floats, Floats]:
 
 
 class Precision:
-    """Precision at each held-out pair, within groups of pairs that form one ranked list.
+    """Precision at each held-out pair, within consecutive groups of pairs that each form one ranked list.
 
     The list is ordered by rank, which for one fold is the order of the scores. Pairs that tie all take the
     precision at the end of their tie, as in scikit-learn. Each pair stands for `scale` pairs.
@@ -70,19 +70,24 @@ class Precision:
     def __init__(self, ranks: Ranks, scores: Floats, groups: Ints, scale: float) -> None:
         false = ranks.above + ranks.tied
         keys = np.array([np.where(ranks.tied > 0, 0, -scores), ranks.above, false, groups])
-        self._order = np.lexsort(keys)
+        # Groups are consecutive, and many small sorts are quicker than one large one.
+        self._starts = np.flatnonzero(np.diff(groups, prepend=-1))
+        parts = np.split(keys, self._starts[1:], axis=1)
+        self._order = np.concatenate([np.lexsort(part[:-1]) for part in parts])
+        self._groups = np.cumsum(np.diff(groups, prepend=-1) > 0) - 1
+        self._order += self._starts[self._groups]
         keys = keys[:, self._order]
         new_level = np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0))[: len(scores)]
         self._tie_end = np.append(np.flatnonzero(new_level)[1:], len(scores))[np.cumsum(new_level) - 1]
-        _, self._starts, self._groups = np.unique(keys[-1], return_index=True, return_inverse=True)
         self._false, self._rivals, self._scale = false[self._order], ranks.rivals[self._order], scale
 
     def average(self, weights: Floats | None = None) -> float:
         """Average precision, as the mean over groups. `weights` count each pair that many times."""
-        weights = np.ones(len(self._order)) if weights is None else weights[self._order]
-        totals = np.bincount(self._groups, weights)
-        sums = np.bincount(self._groups, np.where(weights > 0, weights * self._at_pairs(weights), 0))
-        return mean(sums[totals > 0] / totals[totals > 0])
+        return mean(self._by_group(np.ones(len(self._order)) if weights is None else weights[self._order]))
+
+    def averages_by(self, labels: Ints, n_labels: int) -> Floats:
+        """`average` for each label. All pairs of a group carry the same label."""
+        return group_means(self._by_group(np.ones(len(labels))), labels[self._order[self._starts]], n_labels)
 
     def chance(self) -> float:
         """The average precision of scores that are all equal."""
@@ -97,6 +102,12 @@ class Precision:
         steps = np.arange(1, sizes.max() + 1)
         reached = self._starts[:, None] + (steps * sizes[:, None] - 1) // len(steps)
         return steps / len(steps), self._at_pairs(np.ones(len(self._order)))[reached].mean(axis=0)
+
+    def _by_group(self, weights: Floats) -> Floats:
+        totals = np.bincount(self._groups, weights)
+        sums = np.bincount(self._groups, weights * self._at_pairs(weights))
+        averages: Floats = sums / np.where(totals, totals, np.nan)
+        return averages
 
     def _at_pairs(self, weights: Floats) -> Floats:
         seen = np.append(0, np.cumsum(weights))

@@ -224,12 +224,19 @@ class Result:
 
     def by_repeat(self) -> pd.DataFrame:
         """The figures of each repeat of a `KFold`."""
-        repeats, starts = np.unique(self._repeats, return_index=True)
-        rows = []
-        for repeat, start, stop in zip(repeats, starts, [*starts[1:], None], strict=False):
-            tests = {name: values[start:stop] for name, values in self._tests.items()}
-            rows.append({"repeat": repeat + 1, **Result(tests, self._labels, self.provenance, 0)._figures()})
-        return pd.DataFrame(rows, columns=["repeat", *FIGURES])
+        repeats, n_diseases = self._repeats, len(self._labels[1])
+        n = repeats.max(initial=-1) + 1
+        cells = repeats * n_diseases + self._tests["column"]
+        by_disease = metrics.group_means(self._per_test("auc_local"), cells, n * n_diseases)
+        special = {
+            "auc_per_disease": metrics.group_means(by_disease, np.repeat(np.arange(n), n_diseases), n),
+            "average_precision": self._precision.averages_by(repeats, n),
+        }
+        figures = {
+            name: special[name] if name in special else metrics.group_means(self._per_test(name), repeats, n)
+            for name in FIGURES
+        }
+        return pd.DataFrame({"repeat": np.arange(n) + 1, **figures})
 
     def intervals(self, level: float = 0.95, *, resamples: int = 1000, random_state: int = 0) -> pd.DataFrame:
         """Each figure's `estimate`, with the `low` and `high` end of its percentile bootstrap interval.

@@ -109,7 +109,7 @@ def test_mesh_by_year(server, folder):
 def test_mirbase_works_without_its_extras(server):
     server.pages = {
         "/download_version_files/22.1/mature.fa": b">hsa-miR-21-5p MIMAT0000076\nUAGC\n",
-        "/download_version_files/22.1/miFam.dat": b"AC   MIPF0000060\nID   mir-21\nMI   MI0000077  hsa-mir-21\n//\n",
+        "/download_version_files/22.1/miFam.dat": b"ID   mir-21\nMI   MI0000077  hsa-mir-21\n//\n",
         "/download_version_files/22.1/aliases.txt": b"<p>MI0000077 hsa-mir-21;<br>",
         "/download_version_genome_files/22.1/hsa.gff3": b"chr17\t.\tmiRNA_primary_transcript\t1\t9\t.\t+\t.\t"
         b"ID=MI0000077;Name=hsa-mir-21\n",

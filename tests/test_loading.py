@@ -182,7 +182,8 @@ def test_name_lists(save, text):
 
 def test_similarities_are_masked_averaged_and_aligned_with_tidied_names(save):
     first = save(
-        f'\tasthma\t"{LUNG.upper()} "\tGlioma\nasthma\t1\t0,2\t0\n{LUNG.upper()}\t0,2\t1\t0\nGlioma\t0\t0\t1\n',
+        f'\tasthma\t"{LUNG.upper()} "\tGlioma\nasthma\t1\t0,2\t0\n'
+        f"{LUNG.upper()}\t0,2\t1\t0\nGlioma\t0\t0\t1\n",
         "s",
     )
     second = pd.DataFrame([[1, 0.6], [0.6, 1]], *[["Neoplasms, Lung", "Asthma"]] * 2)
@@ -342,6 +343,12 @@ def test_size_limits(save, tmp_path, monkeypatch):
     for content in (large, gzip.compress(large), understated, (tmp_path / "a.xlsx").read_bytes()):
         with pytest.raises(InputError, match="too large"):
             mirlink.load(save(content))
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
+    records = pd.DataFrame(sorted(PAIRS), columns=["mirna", "disease"]).assign(pmid=1)
+    records.set_index(["mirna", "disease"]).to_excel(tmp_path / "a.xlsx", merge_cells=True)
+    assert pairs_of(mirlink.load(tmp_path / "a.xlsx")) == PAIRS
 
 
 def test_sheets(tmp_path):

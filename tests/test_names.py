@@ -48,9 +48,10 @@ MIRBASE_FILES = {
     "aliases.txt": "MI0000001\thsa-mir-16;hsa-mir-16-1;\nMI0000002\thsa-mir-16-2;\nMI0000003\thsa-mir-21;\n"
     "MI0000004\thsa-mir-451;hsa-mir-451a;\nMI0000007\tmmu-mir-21;\nMIMAT0000001\thsa-miR-16;hsa-miR-16-5p;\n"
     "MIMAT0000004\thsa-miR-21*;hsa-miR-21-3p;\n",
-    "miFam.dat": "AC   MIPF0000006\nID   mir-15\nMI   MI0000001  hsa-mir-16-1\nMI   MI0000002  hsa-mir-16-2\n//\n",
+    "miFam.dat": "ID   mir-15\nMI   MI0000001  hsa-mir-16-1\nMI   MI0000002  hsa-mir-16-2\n//\n",
     "mature.fa": ">hsa-miR-16-5p MIMAT0000001 Homo sapiens\nACCCCCCCGG\nUU\n",
-    "miRNA.dead": "AC   MI0000008\nID   hsa-mir-91\nFW   MI0000003\n//\nAC   MI0000009\nID   hsa-mir-720\n//\n",
+    "miRNA.dead": "AC   MI0000008\nID   hsa-mir-91\nFW   MI0000003\n//\n"
+    "AC   MI0000009\nID   hsa-mir-720\n//\n",
 }
 
 
@@ -141,7 +142,7 @@ def test_annotations_rename_nothing_and_the_report_says_why(mirbase):
 
 
 def test_mapping_merging_and_dropping(mirbase, tmp_path):
-    (tmp_path / "map.csv").write_text("mine,theirs\nhcc,D000002\n")
+    (tmp_path / "map.csv").write_text("mine,theirs\nhcc,D000002\nLUAD,lung cancer\n")
     options = {
         "merge_synonyms": True,
         "merge_loci": True,
@@ -153,6 +154,7 @@ def test_mapping_merging_and_dropping(mirbase, tmp_path):
     assert list(data.diseases) == ["Lung Neoplasms", "Carcinoma, Hepatocellular"]
     assert data.report.rows == {"matched": 1, "merged": 2, "kept without ontology": 0, "dropped": 4}
     assert data.locate("disease", "HCC").tolist() == [1]
+    assert data.match("disease", ["luad"])["luad"].tolist() == [0]
     (tmp_path / "map.csv").write_text("hcc,Leukemia\nHCC,Neoplasms\n")
     with pytest.raises(InputError, match="line 2: 'HCC' was already mapped"):
         mirlink.Dataset.from_records(RECORDS, name_map=tmp_path / "map.csv")

@@ -70,7 +70,8 @@ def test_categories(read):
 def test_obo(read):
     ontology = read(
         "format-version: 1.2\n\n[Term]\nid: X:1\nname: disease\n\n"
-        '[Term]\nid: X:2\nname: glioma ! a comment\nalt_id: X:20\nxref: MESH:D005910\nis_a: X:1 {a="b"} ! disease\n'
+        "[Term]\nid: X:2\nname: glioma ! a comment\nalt_id: X:20\nxref: MESH:D005910\n"
+        'is_a: X:1 {a="b"} ! disease\n'
         'synonym: "glial \\"growth\\"" EXACT []\nsynonym: "brain mass" BROAD []\n\n'
         "[Term]\nid: X:3\nname: old\nis_obsolete: true\n\n[Typedef]\nid: part_of\nname: part of\n"
     )

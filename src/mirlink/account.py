@@ -12,7 +12,7 @@ from mirlink.io.source import AXES, each, evidence, matrix_source
 
 
 class Account(NamedTuple):
-    """`rows` are a `Source`'s. `labels` has the names that stayed, and `listed` a matrix's or a list's names."""
+    """`rows` are a `Source`'s. `labels` has the names that stayed; `listed`, any given in a fixed order."""
 
     rows: pd.DataFrame
     labels: dict[Axis, dict[Hashable, Hashable]]

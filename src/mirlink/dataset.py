@@ -76,7 +76,6 @@ class Dataset:
         self._ontology = as_ontology(ontology)
         self._mirbase = as_mirbase(mirbase)
         self._sources: dict[str, str] = {}
-        # The label of each folded name that loading replaced.
         self._renamed: dict[Axis, dict[str, Hashable]] = {"mirna": {}, "disease": {}}
         self._records: pd.DataFrame | None = None
         self._account: Account | None = None
@@ -90,16 +89,15 @@ class Dataset:
     def from_records(cls, frame: pd.DataFrame, **options: Any) -> "Dataset":
         """A data set from rows of `mirna`, `disease` and optional `pmid` and `category`.
 
-        Names are tidied as in a file. `options` are those of `mirlink.load`, less the ones about a file's layout.
+        Names are tidied as in a file. `options` are those of `mirlink.load` that do not concern layout.
         """
         return cls._assembled(Inputs(**options).assemble(frame_source(frame)))
 
     @classmethod
     def _assembled(cls, parts: Assembly) -> "Dataset":
         data = cls(parts.associations, **parts.annotations)
-        data._records, data._account, data._sources = parts.records, parts.account, parts.files
-        for axis, labels in parts.account.labels.items():
-            data._renamed[axis] = {folded(name): label for name, label in labels.items() if name != label}
+        data._records, data._account = parts.records, parts.account
+        data._sources, data._renamed = parts.files, parts.renamed
         return data
 
     def __repr__(self) -> str:
@@ -177,7 +175,7 @@ class Dataset:
         return self._mirnas if axis == "mirna" else self._diseases
 
     def locate(self, axis: Axis, name: object) -> Ints:
-        """The positions of the labels that a user's `name` stands for: several for a miRNA with several loci."""
+        """The position of the label that a user's `name` stands for, or those of a miRNA's several loci."""
         labels = self.labels(axis)
         if not isinstance(name, Hashable):
             raise InputError(f"Expected the name of one {axis}; got {name!r}.")
@@ -196,7 +194,7 @@ class Dataset:
     def match(self, axis: Axis, names: Iterable[object]) -> dict[object, Ints]:
         """For each distinct name from another source, the positions of all labels that it may stand for.
 
-        A mature miRNA matches its precursors, and a disease every label of its term. No match is an empty array.
+        A mature miRNA matches its precursors, and a disease every label of its term.
         """
         matcher = self._matcher(axis)
         return {
@@ -220,7 +218,7 @@ class Dataset:
         }
 
     def fingerprints(self) -> dict[str, str]:
-        """A SHA-256 digest of each input's content, the same in every process and whatever its file's format."""
+        """A SHA-256 digest of each input's content, the same in every process and file format."""
 
         def compute() -> dict[str, str]:
             digests = {"associations": digest(self._mirnas, self._diseases, self._known)}
@@ -288,7 +286,7 @@ class Dataset:
         return self._labelled(self.cached(("gaussian", axis), lambda: similarity.gaussian(profiles)), axis)
 
     def integrated(self, axis: Axis, method: str = "mean") -> pd.DataFrame:
-        """Semantic or functional similarity where defined, then `mirna_similarity`, and Gaussian elsewhere."""
+        """Semantic or functional similarity where defined, then `mirna_similarity`, then Gaussian."""
 
         def compute() -> Floats:
             values = (self.semantic(method) if axis == "disease" else self.functional(method)).to_numpy()
@@ -342,10 +340,12 @@ class Dataset:
         self, mirnas: Iterable[Any] | None = None, diseases: Iterable[Any] | None = None
     ) -> "Dataset":
         """This data on other labels: those left out lose their pairs, and new ones have none."""
-        mirnas = self._mirnas if mirnas is None else unique_labels(pd.Index(list(mirnas)), "miRNA labels")
-        diseases = (
-            self._diseases if diseases is None else unique_labels(pd.Index(list(diseases)), "disease labels")
+        return self._on_labels(
+            self._mirnas if mirnas is None else unique_labels(pd.Index(list(mirnas)), "miRNA labels"),
+            self._diseases if diseases is None else unique_labels(pd.Index(list(diseases)), "disease labels"),
         )
+
+    def _on_labels(self, mirnas: pd.Index, diseases: pd.Index) -> "Dataset":
         old = {"mirna": self._mirnas.get_indexer(mirnas), "disease": self._diseases.get_indexer(diseases)}
 
         def take(values: Any, rows: Ints, columns: Ints, fill: Any) -> Any:

@@ -97,7 +97,7 @@ def fetch(name: str) -> Path:
             remote = Remote(f"{folder.name}/{file}", (f"{site}/{area}/22.1/{file}",), _check_mirbase)
             _get(source, remote, optional=file in _MIRBASE_EXTRAS)
     if lacking := [file for file in _MIRBASE_EXTRAS if not (folder / file).exists()]:
-        message = f"miRBase did not serve {', '.join(lacking)}. For families and former names, add them to {folder}."
+        message = f"miRBase did not serve {', '.join(lacking)}. For families and aliases, add to {folder}."
         warnings.warn(message, MirlinkWarning, stacklevel=2)
     return folder
 
@@ -115,7 +115,8 @@ def _get(source: str, remote: Remote, *, optional: bool = False) -> Path:
         except DownloadError as error:
             if not (optional and isinstance(error, NotPublishedError)):
                 raise MissingFileError(
-                    f"Could not download {remote.urls[0]}: {error}. Get it another way, and {publisher.usage}."
+                    f"Could not download {remote.urls[0]}: {error}. "
+                    f"Get it another way, and {publisher.usage}."
                 ) from None
     return cache / remote.file
 

@@ -86,7 +86,8 @@ class MirBase:
         return bool(self.precursors(name))
 
     def __repr__(self) -> str:
-        return f"MirBase({len(self):,} {self.species} precursors{', from ' + self.source if self.source else ''})"
+        source = f", from {self.source}" if self.source else ""
+        return f"MirBase({len(self):,} {self.species} precursors{source})"
 
     def precursors(self, name: object) -> tuple[Precursor, ...]:
         """The precursors of a current or former name or accession, by name; none if it is unknown.

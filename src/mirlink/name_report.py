@@ -32,9 +32,9 @@ class NameReport:
     Attributes
     ----------
     rows : dict
-        How many rows, or ones of a matrix, had each outcome: matched, merged, kept without ontology or dropped.
+        How many rows, or ones of a matrix, were matched, merged, kept without ontology or dropped.
     names : DataFrame
-        Per name: `kind`, `name`, its `label` in the data, `outcome`, the `term` it matched, `detail` and `rows`.
+        Per name: `kind`, `name`, its `label`, `outcome`, the `term` it matched, `detail` and `rows`.
     dropped : DataFrame
         Per dropped row: `line`, `mirna`, `disease` and `reason`.
     notes : list of str
@@ -99,7 +99,7 @@ class NameReport:
         ]
 
     def suggestions(self) -> dict[Hashable, str]:
-        """For each disease that the ontology lacks, the heading closest to it, if any. None is ever applied."""
+        """For each disease that the ontology lacks, a heading like it, if any. They are never applied."""
         if self._ontology is None:
             return {}
         # Comparing each name with every heading would take minutes on a large data set.

@@ -1,6 +1,6 @@
 """Joins a source of pairs with its annotations and similarities into the parts of a data set."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -9,10 +9,12 @@ from mirlink._types import Axis, StrPath
 from mirlink.account import Account
 from mirlink.io.labelling import Rules, label_source
 from mirlink.io.mirbase import read_mirbase
+from mirlink.io.name_lists import read_name_map
 from mirlink.io.ontologies import read_ontology
 from mirlink.io.similarities import on_labels, read_similarities
 from mirlink.io.source import Source
 from mirlink.mirbase import MirBase
+from mirlink.names import folded
 from mirlink.ontology import Ontology
 
 SIMILARITY_AXIS: dict[str, Axis] = {
@@ -30,6 +32,8 @@ class Assembly(NamedTuple):
     account: Account
     annotations: dict[str, Any]
     files: dict[str, str]
+    #: What stands for each folded name that the user mapped, or that loading replaced.
+    renamed: dict[Axis, dict[str, Hashable]]
 
 
 class Inputs:
@@ -56,7 +60,7 @@ class Inputs:
             as_ontology(ontology),
             as_mirbase(mirbase),
             category,
-            name_map,
+            {} if name_map is None else read_name_map(name_map),
             merge_synonyms,
             merge_loci,
             unmatched,
@@ -81,7 +85,11 @@ class Inputs:
             annotations[name] = on_labels(matrices, SIMILARITY_AXIS[name], account, ontology, mirbase)
             if any(matrix.file for matrix in matrices):
                 files[name] = ", ".join(matrix.file for matrix in matrices if matrix.file)
-        return Assembly(*account.assemble(), account, annotations, files)
+        renamed = {
+            axis: {**self._rules.name_map, **{folded(old): new for old, new in labels.items() if old != new}}
+            for axis, labels in account.labels.items()
+        }
+        return Assembly(*account.assemble(), account, annotations, files, renamed)
 
 
 def as_ontology(ontology: Ontology | StrPath | None) -> Ontology | None:

@@ -249,8 +249,8 @@ def _by_content(
         elif not is_chosen and not any(map(str.isalpha, content[rest[0]])):
             raise table.error(
                 start,
-                f"the column {names[rest[0]]!r} holds 0 and 1. If 0 means no link, call it 'label'; if every row "
-                "is a link, name the columns to use with mirna_column (--mirna-column)",
+                f"the column {names[rest[0]]!r} holds 0 and 1. If 0 means no link, call it 'label'; "
+                "if every row is a link, name the columns to use with mirna_column (--mirna-column)",
             )
 
 

@@ -23,7 +23,7 @@ class NotPublishedError(DownloadError):
 
 
 class Remote(NamedTuple):
-    """A file of the cache and the addresses to try. `prepare` raises InputError if a download is not that file."""
+    """A file of the cache, and addresses to try. `prepare` raises InputError for the wrong content."""
 
     file: str
     urls: tuple[str, ...]

@@ -48,7 +48,7 @@ def open_bytes(path: StrPath, limit: int) -> Iterator[IO[bytes]]:
             return
         if stream.seekable() and (packed := file.stat().st_size) > 4:
             stream.seek(-4, os.SEEK_END)
-            # The trailer gives the unpacked size, unless the file was cut short. Deflate gains at most 1032 to 1.
+            # The trailer gives the unpacked size, unless the file is cut short. Deflate packs 1032:1 at most.
             if limit < int.from_bytes(stream.read(), "little") <= 1032 * packed:
                 raise InputError(
                     f"{path} is incomplete, or too large: the limit is {limit / 1e6:,.0f} MB unpacked."
@@ -80,7 +80,7 @@ def text_lines(content: bytes, name: object) -> list[str]:
     """The lines of text in UTF-8, UTF-16, Windows-1252 or Latin-1."""
     from charset_normalizer import from_bytes
 
-    # The first encoding that fits must win: judged by a longer sample, "β-thalassemia" looks like Windows-1252.
+    # The first encoding that fits must win: in a longer sample, "β-thalassemia" looks like Windows-1252.
     decoded = from_bytes(
         content, steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()

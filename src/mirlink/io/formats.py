@@ -18,6 +18,7 @@ from mirlink.io.tables import Table, split_lines
 
 #: Cells in a worksheet, from A1 to the last one used.
 MAX_SHEET_CELLS = 10**8
+_LINES_OF_NOTES = 20
 _PART = re.compile(r"(.+?\.(?:mat|xls[xmb]?|ods)(?:\.gz)?):(.+)", re.IGNORECASE)
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"')
@@ -92,24 +93,27 @@ def _choose(name: str, kind: str, choices: Sequence[str], part: str | None) -> s
 
 
 def _sheet(content: bytes, name: str, part: str | None) -> Table:
-    import pandas as pd
+    from python_calamine import CalamineWorkbook
 
-    if content.startswith(b"PK"):
-        _check_workbook(content, name)
-    with pd.ExcelFile(io.BytesIO(content), engine="calamine") as workbook:
-        book = workbook.book
-        sheets = {sheet: book.get_sheet_by_name(sheet) for sheet in book.sheet_names if part in (None, sheet)}
-        used = [sheet for sheet in book.sheet_names if part is not None or sheets[sheet].height]
-        # Beside the one table, a few lines in a single column are notes.
-        tables = [
-            sheet for sheet in used if part is None and (sheets[sheet].width > 1 or sheets[sheet].height > 20)
-        ]
-        used = tables if len(tables) == 1 else used
-        return _table(name, sheets[_choose(name, "sheet", used, part)].to_python(skip_empty_area=False))
+    has_merges = not content.startswith(b"PK") or "content.xml" not in _checked_members(content, name)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    used = book.sheet_names if part is None else [_choose(name, "sheet", book.sheet_names, part)]
+    sheets = {title: book.get_sheet_by_name(title, load_merged_cells=has_merges) for title in used}
+    used = [title for title in used if sheets[title].height]
+    # Beside the one table, a few lines in a single column are notes.
+    tables = [title for title in used if sheets[title].width > 1 or sheets[title].height > _LINES_OF_NOTES]
+    sheet = sheets[_choose(name, "sheet", tables if len(tables) == 1 else used, None)]
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell merged downwards belongs to each of its rows.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row) and any(cell != "" for cell in row):
+                row[column] = rows[top][column]
+    return _table(name, rows)
 
 
-def _check_workbook(content: bytes, name: str) -> None:
-    """A sheet is read into a full rectangle, so one stray cell far away could take all memory."""
+def _checked_members(content: bytes, name: str) -> list[str]:
+    """The files in a workbook. A sheet is read as a full rectangle, so one far cell could take all memory."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         files.check_size(sum(member.file_size for member in archive.infolist()), name, files.MAX_BYTES)
         if not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
@@ -127,6 +131,7 @@ def _check_workbook(content: bytes, name: str) -> None:
                         f"{name} has a sheet that reaches cell {letters.decode()}{rows}, past the limit of "
                         f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save it as CSV."
                     )
+        return archive.namelist()
 
 
 def _table(name: str, rows: list[list[Any]]) -> Table:

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mirlink._matrices import examples
-from mirlink._types import Axis, StrPath
+from mirlink._types import Axis
 from mirlink.account import Account
 from mirlink.errors import InputError, UnknownNameError
-from mirlink.io.name_lists import read_name_map
 from mirlink.io.source import AXES, Source, each
 from mirlink.loci import parse_mirna, without_locus
 from mirlink.mirbase import MirBase
@@ -27,7 +26,7 @@ class Rules:
     ontology: Ontology | None
     mirbase: MirBase | None
     category: str | Iterable[str] | None
-    name_map: StrPath | Mapping[Any, Any] | None
+    name_map: Mapping[str, str]
     merge_synonyms: bool
     merge_loci: bool
     unmatched: str
@@ -49,16 +48,15 @@ def label_source(source: Source, rules: Rules) -> Account:
     rows = source.rows
     if rules.category is not None:
         _drop(rows, ~_in_categories(source, rules.category), "another category")
-    name_map = {} if rules.name_map is None else read_name_map(rules.name_map)
     labels: dict[Axis, dict[Hashable, Hashable]] = {}
     for axis in AXES:
         counts = rows.loc[rows["dropped"] == "", axis].value_counts(sort=False)
         names = source.listed.get(axis, counts.index)
-        labels[axis] = {name: _renamed(name, axis, name_map, rules) for name in names}
+        labels[axis] = {name: _renamed(name, axis, rules) for name in names}
         if axis not in source.listed:
             labels[axis] = _one_spelling(labels[axis], counts.tolist(), axis)
-    if name_map:
-        mapped = sum(folded(name) in name_map for own in labels.values() for name in own)
+    if rules.name_map:
+        mapped = sum(folded(name) in rules.name_map for own in labels.values() for name in own)
         source.notes.append(f"The first column of the name map has {mapped:,} of the names.")
     if rules.unmatched == "drop":
         for axis, known, where in (
@@ -104,9 +102,9 @@ def _in_categories(source: Source, category: str | Iterable[str]) -> Any:
     return np.asarray(each(source.rows["category"], lambda own: str(own) in wanted), dtype=bool)
 
 
-def _renamed(name: Hashable, axis: Axis, name_map: Mapping[str, str], rules: Rules) -> Hashable:
-    is_mapped = bool(name_map) and folded(name) in name_map
-    label = name_map[folded(name)] if is_mapped else name
+def _renamed(name: Hashable, axis: Axis, rules: Rules) -> Hashable:
+    is_mapped = folded(name) in rules.name_map
+    label = rules.name_map[folded(name)] if is_mapped else name
     if axis == "disease":
         term = (
             rules.ontology.resolve(label) if rules.ontology and (is_mapped or rules.merge_synonyms) else None

@@ -95,7 +95,7 @@ def _is_matrix(table: Table, hints: Hints) -> bool:
 
 
 def _without_repeats(table: Table, hints: Hints) -> tuple[Table, list[str]]:
-    """A matrix less each row that repeats another's name and values, unless other inputs count on its place."""
+    """A matrix less its repeated rows, unless other inputs count on their places."""
     first: dict[object, int] = {}
     for position, row in enumerate(table.rows):
         first.setdefault("\t".join(row) if number(row[0]) is None else position, position)
@@ -203,7 +203,7 @@ def _swapped(source: Source) -> Source:
 
 
 def _with_repeats_apart(table: Table, hints: Hints) -> Table:
-    """Where a list has two names that differ only in spaces, a cell spelled as the second means the second."""
+    """Where two names of a list differ only in spaces, a cell spelled as the second means that one."""
     labels = {
         name: label
         for given in hints.names.values()
@@ -238,7 +238,8 @@ def _with_lists(source: Source, hints: Hints) -> Source:
         absent = rows[pd.isna(found) & (rows["dropped"] == "")]
         if len(absent):
             raise InputError(
-                f"{source.name}, line {absent['line'].iloc[0]}: {given.source} lacks {examples(absent[axis].unique())}."
+                f"{source.name}, line {absent['line'].iloc[0]}: "
+                f"{given.source} lacks {examples(absent[axis].unique())}."
             )
         rows[axis] = pd.Series(found, dtype=object)
     return source
@@ -269,8 +270,9 @@ def _indexed_source(source: Source, hints: Hints) -> Source:
         if axis in sizes:
             if (outside := (names < base) | (names >= sizes[axis] + base)).any():
                 raise InputError(
-                    f"{source.name}, line {source.rows['line'][live].iloc[outside.argmax()]}: {names[outside][0]} is "
-                    f"not one of the {PLURAL[axis]}, which are numbered {base} to {sizes[axis] + base - 1}."
+                    f"{source.name}, line {source.rows['line'][live].iloc[outside.argmax()]}: "
+                    f"{names[outside][0]} is not one of the {PLURAL[axis]}, "
+                    f"which are numbered {base} to {sizes[axis] + base - 1}."
                 )
             labels = (
                 _labels(hints.names[axis]) if axis in hints.names else pd.RangeIndex(base, sizes[axis] + base)

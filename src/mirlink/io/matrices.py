@@ -21,7 +21,7 @@ def read_matrix(path: StrPath) -> pd.DataFrame:
 
 
 def as_matrix(data: Table | Array, *, blank: float = math.nan) -> pd.DataFrame:
-    """The matrix in `data`, with `blank` for its empty cells. `.attrs["lines"]` has each row's line number."""
+    """The matrix in `data`, with `blank` for its empty cells. `.attrs["lines"]` has the rows' lines."""
     if isinstance(data, Array):
         return pd.DataFrame(numeric(data.values, data.name))
     table = without_blank_columns(_without_captions(data))

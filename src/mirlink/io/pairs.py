@@ -1,6 +1,8 @@
 """Reads a table with one pair to a row."""
 
+import logging
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,12 +19,16 @@ from mirlink.io.tables import Table, filled
 from mirlink.loci import parse_mirna
 from mirlink.names import MISSING, folded, tidy
 
+logger = logging.getLogger(__name__)
+
 _HUMAN = frozenset({"homo sapiens", "h. sapiens", "human", "hsa", "9606"})
 
 
 def read_pairs(path: StrPath, *, mirna_column: Choice = None, disease_column: Choice = None) -> pd.DataFrame:
     """The rows of any table of pairs, as `mirna`, `disease`, `pmid` and `category`. Names are only tidied."""
     rows = table_source(as_table(read_data(path)), {"mirna": mirna_column, "disease": disease_column}).rows
+    for reason, count in rows.loc[rows["dropped"] != "", "dropped"].value_counts().items():
+        logger.info("%s: dropped %d of its rows: %s.", Path(path).name, count, reason)
     return evidence(rows[rows["dropped"] == ""])[["mirna", "disease", "pmid", "category"]]
 
 
@@ -103,7 +109,8 @@ def frame_source(frame: pd.DataFrame) -> Source:
     roles = [role for role in ("mirna", "disease", "pmid", "category") if role in frame]
     if roles[:2] != ["mirna", "disease"] or frame[roles].shape[1] != len(roles):
         raise InputError(
-            f"Records need one column 'mirna' and one column 'disease'; these have {examples(frame.columns, 12)}."
+            f"Records need one column 'mirna' and one column 'disease'; "
+            f"these have {examples(frame.columns, 12)}."
         )
     try:
         return record_source(frame[roles].set_axis(pd.RangeIndex(1, len(frame) + 1)), "records")

@@ -114,7 +114,7 @@ def on_labels(
     if len(aligned) == 1:
         return aligned[0]
     with np.errstate(invalid="ignore"):
-        mean: Floats = sum(map(np.nan_to_num, aligned)) / sum(~np.isnan(values) for values in aligned)
+        mean: Floats = np.nansum(aligned, axis=0) / np.sum(~np.isnan(aligned), axis=0)
     return mean
 
 
@@ -139,7 +139,8 @@ def _members(
         size = len(account.listed[axis])
         if len(own) != size:
             raise InputError(
-                f"{matrix.what} must be {size} × {size} to match the {PLURAL[axis]}; got {len(own)} × {len(own)}."
+                f"{matrix.what} must be {size} × {size} to match the {PLURAL[axis]}; "
+                f"got {len(own)} × {len(own)}."
             )
         position = {str(name): i for i, name in enumerate(account.listed[axis])}
 
@@ -155,7 +156,8 @@ def _members(
             }
         if missing := [label for label in lacking if not members[label]]:
             raise InputError(
-                f"The labels of {matrix.what} do not match the {PLURAL[axis]}: they lack {examples(missing)}. "
+                f"The labels of {matrix.what} do not match the {PLURAL[axis]}: "
+                f"they lack {examples(missing)}. "
                 "Where no similarity is known, give a row and a column of NaN."
             )
         account.notes.append(f"{matrix.file or matrix.what} has {examples(lacking)} under other names.")

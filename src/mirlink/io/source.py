@@ -29,7 +29,9 @@ class Source(NamedTuple):
 def matrix_source(name: str, values: Any, listed: dict[Axis, pd.Index], lines: Ints) -> Source:
     """One row for each 1 of a matrix. `listed` has the names of its rows, then those of its columns."""
     ones = np.nonzero(values)
-    pairs = {axis: listed[axis].to_numpy(dtype=object)[at] for axis, at in zip(listed, ones, strict=True)}
+    pairs: dict[str, Any] = {
+        axis: listed[axis].to_numpy(dtype=object)[at] for axis, at in zip(listed, ones, strict=True)
+    }
     blank = {"pmid": [()] * len(ones[0]), "category": None, "dropped": ""}
     return Source(name, pd.DataFrame({"line": lines[ones[0]], **pairs, **blank}, dtype=object), listed, [])
 

@@ -113,8 +113,9 @@ def _records(lines: list[str], delimiter: str, name: str) -> Iterator[tuple[int,
                     cells, taken = long
                 elif delimiter != "\t":
                     raise InputError(
-                        f"{name}, line {position + 1}: a quote opens here and closes on line {position + long[1]}, "
-                        "around what looks like whole rows. Remove the quotes, or the line breaks between them."
+                        f"{name}, line {position + 1}: a quote opens here and closes on "
+                        f"line {position + long[1]}, around what looks like whole rows. "
+                        "Remove the quotes, or the line breaks between them."
                     )
         yield position + 1, cells
         position += taken

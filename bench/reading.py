@@ -1,0 +1,65 @@
+"""Load times, their growth with the number of rows, and how many of HMDD's disease names resolve."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import mirlink
+from bench.harness import Figure, data_folder, seconds
+
+
+def _load_time(path: Path, repeats: int = 3, **options: object) -> float:
+    # The report makes the load match every name, as the command line does.
+    return seconds(lambda: str(mirlink.load(path, **options).report), repeats)
+
+
+def _real_files(folder: Path, scratch: Path) -> Iterator[Figure]:
+    workbook, text = folder / "hmdd/hmdd_v3.2.xlsx", scratch / "hmdd_v3.2.txt"
+    pd.read_excel(workbook, engine="calamine").to_csv(text, sep="\t", index=False)
+    for job, path, tree in (
+        ("HMDD v2, gzipped text", folder / "hmdd/hmdd_v2.txt.gz", "mtrees2018.bin"),
+        ("HMDD v3.2, text", text, "mtrees2021.bin"),
+        ("HMDD v3.2, workbook", workbook, "mtrees2021.bin"),
+    ):
+        yield Figure(f"Load {job}, with a MeSH tree", {1: _load_time(path, ontology=folder / "mesh" / tree)})
+    yield Figure("Read miRBase", {1: seconds(lambda: mirlink.read_mirbase(folder / "mirbase"), 3)})
+
+
+def _growth(scratch: Path) -> Iterator[Figure]:
+    rng = np.random.default_rng(0)
+    for rows in (10_000, 100_000, 1_000_000):
+        columns = {"mirna": ("syn-mir-", 1900), "disease": ("Synthetic disease ", 2400), "pmid": ("1", 10**5)}
+        table = {
+            name: start + pd.Series(rng.integers(n, size=rows)).astype(str)
+            for name, (start, n) in columns.items()
+        }
+        pd.DataFrame(table).to_csv(scratch / "pairs.tsv", sep="\t", index=False)
+        time = _load_time(scratch / "pairs.tsv", repeats=3 if rows < 10**6 else 1)
+        yield Figure(f"Load {rows:,} rows", {1: time}, note=f"{1e6 * time / rows:.1f} µs a row")
+
+
+def _coverage(folder: Path) -> Iterator[Figure]:
+    """HMDD's own `mesh_name` is the answer key; it has the same rows as the workbook."""
+    records = mirlink.load(folder / "hmdd/hmdd_v3.2.xlsx").report.names.query("kind == 'disease'")
+    key = pd.read_csv(folder / "hmdd/hmdd_v3.2_mesh.csv").fillna("")
+    for file in ("mtrees2018.bin", "mtrees2021.bin", "mesh_id_label_mappings.tsv"):
+        mesh = mirlink.read_ontology(folder / "mesh" / file)
+        time = seconds(lambda mesh=mesh: mesh.positions(records["name"]), 1)
+        found = mesh.positions(records["name"]) >= 0
+        ours, theirs = mesh.positions(key["disease"]), mesh.positions(key["mesh_name"])
+        differ = (ours != theirs)[(ours >= 0) & (theirs >= 0)]
+        note = (
+            f"{np.average(found, weights=records['rows']):.1%} of rows and {found.sum()} names resolve; "
+            f"{differ.sum()} rows ({differ.mean():.1%}) differ from HMDD's own heading"
+        )
+        yield Figure(f"Match HMDD v3.2's diseases to {file}", {1: time}, note=note)
+
+
+def run() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield from _real_files(data_folder(), Path(scratch))
+        yield from _growth(Path(scratch))
+    yield from _coverage(data_folder())

@@ -68,6 +68,6 @@ def _rank(fitted: Model, query: Query, training: Dataset, options: dict[str, Any
         scores = table["score"].to_numpy()
         if len(scores) > 1 and scores[0] == scores[-1]:
             _model_logger.warning(
-                "The candidates for %s all tie, and are in order of their names.", query.title
+                "The listed candidates for %s all tie, and are in order of their names.", query.title
             )
     return Listing(query, table, training, notes)

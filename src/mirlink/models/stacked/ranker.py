@@ -78,18 +78,17 @@ class StackedRanker(Model):
     ) -> pd.DataFrame:
         """New candidates, as `Model.rank` gives them; also for a name that only the ontology or miRBase has.
 
-        With `beyond_popularity`, a pair's score is how far it stands above what its miRNA's and its
-        disease's general standing would give.
+        With `beyond_popularity`, a candidate's score is how far it stands above what its general standing
+        would give, so that the best-studied miRNAs or diseases do not head every list.
         """
         data, scores, rows, columns = self._query(disease, mirna)
         if beyond_popularity:
-            with self._threads():
-                if data is not self.data_:
-                    scores = _beyond_popularity(scores, data.known)
-                else:
-                    if self._residuals is None:
-                        self._residuals = _beyond_popularity(scores, data.known)
-                    scores = self._residuals
+            ranked = tuple(axis for axis, name in enumerate((mirna, disease)) if name is None)
+            residuals = self._residuals if data is self.data_ else {}
+            if ranked not in residuals:
+                with self._threads():
+                    residuals[ranked] = _beyond_popularity(scores, data.known, ranked)
+            scores = residuals[ranked]
         return list_candidates(data, scores, rows, columns, top=top, include_implied=include_implied)
 
     def explain(self, mirna: Any, disease: Any, *, top: int = 5) -> pd.DataFrame:
@@ -116,7 +115,7 @@ class StackedRanker(Model):
         stack = Stack(ordered, self.foresight, self._excluded(), np.random.default_rng(self.random_state))
         scores = stack.scores(ordered, *map(range, data.shape))[_positions(ordered, data)]
         self._stack = stack
-        self._residuals: Floats | None = None
+        self._residuals: dict[tuple[int, ...], Floats] = {}
         return scores
 
     def _excluded(self) -> tuple[str, ...]:
@@ -162,12 +161,11 @@ def _positions(ordered: Dataset, data: Dataset) -> tuple[Ints, ...]:
     return np.ix_(ordered.mirnas.get_indexer(data.mirnas), ordered.diseases.get_indexer(data.diseases))
 
 
-def _beyond_popularity(scores: Floats, known: Bools) -> Floats:
-    """The scores, less their regression on each item's degree and mean score, along both axes."""
-    by_mirna, by_disease = (
-        linalg.orth(np.c_[np.ones(size), np.log(known.sum(axis=axis) + 0.5), scores.mean(axis=axis)])
-        for size, axis in zip(known.shape, (1, 0), strict=True)
-    )
-    residuals: Floats = scores - by_mirna @ (by_mirna.T @ scores)
-    residuals -= residuals @ by_disease @ by_disease.T
+def _beyond_popularity(scores: Floats, known: Bools, axes: tuple[int, ...]) -> Floats:
+    """The scores, less their regression on the degree and mean score of the items along each of `axes`."""
+    residuals = scores
+    for axis in axes:
+        degree, mean = known.sum(axis=1 - axis), scores.mean(axis=1 - axis)
+        basis = linalg.orth(np.c_[np.ones(len(mean)), np.log(degree + 0.5), mean])
+        residuals = residuals - (residuals @ basis @ basis.T if axis else basis @ (basis.T @ residuals))
     return residuals

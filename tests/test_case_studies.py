@@ -123,6 +123,13 @@ def test_sources_are_named_with_their_papers_and_unmatched_names(data):
     assert "miR-999" in study.sources["A"]
 
 
+def test_the_users_name_map_applies_to_evidence(data, tmp_path):
+    data.records.to_csv(tmp_path / "known.csv", index=False)
+    mapped = mirlink.load(tmp_path / "known.csv", name_map={"Cohort 7": LUNG})
+    evidence = pd.DataFrame({"mirna": ["hsa-mir-21"], "disease": ["cohort 7"]})
+    assert confirmed(mirlink.case_study(by_name, mapped, LUNG, evidence=evidence)) == {"hsa-mir-21"}
+
+
 def test_files_of_one_name_stay_apart(data, tmp_path):
     paths = [tmp_path / folder / "pairs.txt" for folder in "ab"]
     for path, mirna in zip(paths, ("hsa-mir-21", "hsa-mir-9"), strict=True):

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import linalg
 
+from reference.similarity import gaussian
+
 
 def objective(similarity: np.ndarray, labels: np.ndarray, solution: np.ndarray, alpha: float = 1.0) -> float:
     i, j = np.nonzero(np.triu(similarity, 1))
@@ -37,3 +39,29 @@ def published_iteration(
 def published_scores(known: np.ndarray, functional: np.ndarray, semantic: np.ndarray) -> np.ndarray:
     by_mirna = published_iteration(np.nan_to_num(functional), known)
     return (by_mirna + published_iteration(np.nan_to_num(semantic), known.T).T) / 2
+
+
+def nearest_links(known: np.ndarray, alone: np.ndarray, count: int) -> np.ndarray:
+    """Gaussian weights from each disease in `alone` to its nearest diseases that have a miRNA it lacks."""
+    profiles = known.T.astype(float)
+    kernel, links = gaussian(profiles), np.zeros((len(profiles),) * 2)
+    for disease in alone:
+        others = np.flatnonzero((profiles > profiles[disease]).any(axis=1))
+        distance = np.abs(profiles[others] - profiles[disease]).sum(axis=1)
+        closer, tied = (distance[:, None] > distance).sum(axis=1), (distance[:, None] == distance).sum(axis=1)
+        links[disease, others] = kernel[disease, others] * np.clip((count - closer) / tied, 0, 1)
+    return np.maximum(links, links.T)
+
+
+def exact_solution(similarity: np.ndarray, labels: np.ndarray, alpha: float = 1.0) -> np.ndarray:
+    """The optimum from a general interior-point solver, for small graphs."""
+    import cvxpy
+
+    i, j = np.nonzero(np.triu(similarity, 1))
+    if not len(i):
+        return labels
+    rows = cvxpy.Variable(labels.shape)
+    lengths = cvxpy.norm(rows[i] - rows[j], axis=1)
+    problem = cvxpy.Problem(cvxpy.Minimize(alpha * similarity[i, j] @ lengths + cvxpy.sum_squares(rows - labels)))
+    problem.solve(solver=cvxpy.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
+    return rows.value

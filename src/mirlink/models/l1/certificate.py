@@ -21,6 +21,7 @@ NEAR = 1e-3
 _ROUNDS = 8
 _REROUTINGS = 6
 _TARGET_LOAD = 0.85
+_COSTLY_GROUP = 300
 
 
 class Certificate:
@@ -72,23 +73,30 @@ class _Flow:
 
         own, threads = labels.take(self.rows), threads_for(len(self.rows))
         resistance = np.ones(len(graph.weights))
-        for _ in range(_REROUTINGS):
+        # Where the group dwarfs the rest, releasing more of its rows is cheaper than routing again.
+        costly = len(self.rows) > max(_COSTLY_GROUP, 2 * len(others))
+        for _ in range(1 if costly else _REROUTINGS):
             response = self._response(resistance)
             potentials = fusion.new_positions(len(self.rows), labels.n_columns)
             fusion.spread(response, own.start, own.rows, potentials, threads)
             potentials += np.linalg.multi_dot([response, self.outside[:, near], directions])
-            self._loads = fusion.distances(potentials, graph.heads, graph.tails, threads) / resistance
+            self._potentials = np.sqrt(np.einsum("ij,ij->i", potentials, potentials))
+            # The triangle inequality settles the lightly loaded edges.
+            self._loads = (self._potentials[graph.heads] + self._potentials[graph.tails]) / resistance
+            doubtful = np.flatnonzero(self._loads > _TARGET_LOAD / 2)
+            exact = fusion.distances(potentials, graph.heads[doubtful], graph.tails[doubtful], threads)
+            self._loads[doubtful] = exact / resistance[doubtful]
             if self._loads.max() <= 1:
                 break
             resistance *= np.clip(self._loads / _TARGET_LOAD, 1, 3) ** 2
-        self._potentials = np.linalg.norm(potentials, axis=1)
+        self._release_above = 0.7 if costly and self._loads.max() > 1 else 1
 
     def strained(self, slack: float) -> Ints:
         """Rows with less than `slack` to spare, and the end of larger potential on each overloaded edge."""
         graph, n = self._graph, len(self.rows)
         spare = graph.weights * np.maximum(1 - self._loads, 0)
         strained = ~(np.bincount(graph.heads, spare, n) + np.bincount(graph.tails, spare, n) >= slack)
-        heads, tails = graph.heads[self._loads > 1], graph.tails[self._loads > 1]
+        heads, tails = (ends[self._loads > self._release_above] for ends in (graph.heads, graph.tails))
         strained[np.where(self._potentials[heads] >= self._potentials[tails], heads, tails)] = True
         return self.rows[strained]
 
@@ -115,8 +123,8 @@ class _Flow:
 def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
     """The large sets of `admitted` nodes that short edges join in an uncontracted solution, largest first."""
     graph = rough.graph
-    lengths = np.where(admitted[graph.heads] & admitted[graph.tails], rough.measured, np.inf)
-    first = fusion.clumps(len(admitted), graph.heads, graph.tails, lengths, NEAR)
+    lengths = np.where(admitted[graph.heads] & admitted[graph.tails], rough.proposed, np.inf)
+    first = rough.clumps(lengths, NEAR)
     sizes = np.bincount(first)
     large = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SMALLEST_GROUP)]
     return [np.flatnonzero(first == root) for root in large]
@@ -124,7 +132,7 @@ def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
 
 def _lightly_loaded(rough: Iterate, slack: float) -> Bools:
     """A cheap first guess: rows whose edges within their clump have weight to spare in the rough solution."""
-    graph, first = rough.graph, rough.clumps(NEAR)
+    graph, first = rough.graph, rough.clumps(rough.proposed, NEAR)
     inside = first[graph.heads] == first[graph.tails]
     heads, tails, weights = graph.heads[inside], graph.tails[inside], graph.weights[inside]
     spare = weights * np.maximum(1 - rough.measured[inside] / rough.lengths[inside], 0)

@@ -15,6 +15,7 @@ from mirlink.models.l1.problem import Graph, Labels
 
 # On fewer nodes, an iteration takes less time than starting threads or studying it would.
 _SMALL_GRAPH = 120
+_PATIENCE = 50
 # Rounding in the inverse leaves about this much of the estimated error.
 _ROUNDING = 5e-7
 
@@ -84,9 +85,9 @@ class Iterate:
             self.positions[:, column] = new
         self._assess(other.lengths, np.sqrt(np.abs(squares)))
 
-    def clumps(self, reach: float) -> Ints:
-        """For each node, the first that edges within `reach` join it to."""
-        return fusion.clumps(len(self.graph.mass), self.graph.heads, self.graph.tails, self.measured, reach)
+    def clumps(self, lengths: Floats, reach: float) -> Ints:
+        """For each node, the first that edges of `lengths` within `reach` join it to."""
+        return fusion.clumps(len(self.graph.mass), self.graph.heads, self.graph.tails, lengths, reach)
 
     @cached_property
     def slow_modes(self) -> SlowModes:
@@ -126,8 +127,14 @@ def solve(
     while state.residuals[-1] > goal and len(state.residuals) < stopping.max_iter:
         if interrupt and interrupt(state):
             break
-        point, image = np.sqrt(state.lengths), np.sqrt(state.proposed)
-        if start is not None and start.graph is graph and not small:
+        # Every so often, an iteration that has not settled starts afresh, by turns with and without the
+        # Newton steps: plain re-weighting is slower, but cannot overshoot.
+        spell, age = divmod(len(state.residuals), _PATIENCE)
+        if not age:
+            anderson = Anderson(graph.weights)
+        point = np.sqrt(state.lengths)
+        image = np.sqrt(np.maximum(state.measured, stopping.floor) if spell % 2 else state.proposed)
+        if start is not None and start.graph is graph and not small and len(state.residuals) < _PATIENCE / 5:
             image = start.slow_modes.improve(point, image)
         state.step(np.maximum(np.square(anderson.improve(point, image)), stopping.floor))
     return state

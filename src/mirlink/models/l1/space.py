@@ -14,6 +14,7 @@ from mirlink.models.l1.solver import Iterate, Stopping, solve
 _SLACKS = (0.2, 3.0, np.inf)
 # Below this many rows, one fit is over before a certificate would pay.
 _LARGE = 500
+_FIRST_BOUND = 0.01
 
 
 class Fitted(NamedTuple):
@@ -27,10 +28,7 @@ class Fitted(NamedTuple):
 
 def fit_space(weights: Floats, labels: Labels, stopping: Stopping) -> Fitted:
     """Solve from scratch."""
-    core = _certain_core(weights, labels, np.full(len(weights), 0.01))
-    graph = Graph.of(weights, core)
-    watch = _Collapse() if not core and len(weights) >= _LARGE else None
-    solution = solve(graph, labels, stopping, interrupt=watch)
+    solution = _first_solve(weights, labels, stopping, np.full(len(weights), _FIRST_BOUND))
     left = stopping.max_iter - len(solution.residuals)
     if not solution.converged and left:
         certificate = Certificate(weights, labels, solution, 0.1, stopping._replace(max_iter=left))
@@ -44,10 +42,9 @@ class WarmSpace:
 
     def __init__(self, weights: Floats, labels: Labels, stopping: Stopping) -> None:
         self._weights, self._labels, self._stopping = weights, labels, stopping
-        self._bound = np.full(len(weights), 0.01)
-        core = _certain_core(weights, labels, self._bound)
+        self._bound = np.full(len(weights), _FIRST_BOUND)
         self._tight = stopping._replace(tol=stopping.tol / 30)
-        self._start = solve(Graph.of(weights, core), labels, self._tight)
+        self._start = _first_solve(weights, labels, self._tight, self._bound)
         self._certificates: dict[float, Certificate] = {}
 
     def refit(self, weights: Floats | None, labels: Labels, changed_rows: Ints) -> Fitted:
@@ -74,6 +71,13 @@ class WarmSpace:
         return self._certificates[slack]
 
 
+def _first_solve(weights: Floats, labels: Labels, stopping: Stopping, bound: Floats) -> Iterate:
+    """Solve with the certain core contracted. Without one, stop early if large groups gather."""
+    core = _certain_core(weights, labels, bound)
+    watch = _Collapse() if not core and len(weights) >= _LARGE else None
+    return solve(Graph.of(weights, core), labels, stopping, interrupt=watch)
+
+
 def _certain_core(weights: Floats, labels: Labels, bound: Floats) -> list[Ints]:
     graphs.certain_core(weights, labels.lengths(), bound)
     return [np.flatnonzero(bound)] if bound.any() else []
@@ -86,12 +90,12 @@ class _Collapse:
         self._share = 0.0
 
     def __call__(self, solution: Iterate) -> bool:
-        sizes = np.bincount(solution.clumps(NEAR))
+        sizes = np.bincount(solution.clumps(solution.proposed, NEAR))
         before, self._share = self._share, sizes[sizes >= SMALLEST_GROUP].sum() / sizes.sum()
-        return self._share > 0.3 and self._share - before < 0.15
+        return self._share > 0.9 or (self._share > 0.3 and self._share - before < 0.1)
 
 
 def _fuse(solution: Iterate, stopping: Stopping) -> Fitted:
-    first = solution.clumps(10 * stopping.floor)
+    first = solution.clumps(solution.measured, 10 * stopping.floor)
     fusion.centre(solution.positions, solution.graph.mass, first)
     return Fitted(solution.positions, first[solution.graph.nodes], solution.residuals, solution.converged)

@@ -40,8 +40,10 @@ class MirnaWeightUpdates:
 
     def __init__(self, data: Dataset, semantic: str, scale: float, by_disease: Labels) -> None:
         self._scale = scale
-        self._between = np.nan_to_num(np.where(np.eye(data.shape[1]), np.nan_to_num(data.semantic(semantic), nan=1), data.semantic(semantic)))
-        self._best = np.array([self._best_matches(by_disease.column(m)) for m in range(data.shape[0])]).T.copy()
+        between = data.semantic(semantic).to_numpy()
+        self._between = np.nan_to_num(between)
+        np.fill_diagonal(self._between, np.nan_to_num(between.diagonal(), nan=1))
+        self._best = np.column_stack([self._best_matches(by_disease.column(m)) for m in range(data.shape[0])])
         given = data.mirna_similarity
         self._fallback = None if given is None else graphs.edge_weights(np.ascontiguousarray(given), None, scale)
 

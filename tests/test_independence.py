@@ -1,0 +1,91 @@
+"""Supplied similarities that secretly hold the associations must not reach a strict fold."""
+
+import warnings
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import mirlink
+from mirlink import Dataset, similarity
+from mirlink.errors import InputError, MirlinkWarning
+
+
+def strict_values(data, name, values):
+    with pytest.warns(MirlinkWarning, match=name):
+        strict = Dataset(data.associations, ontology=data.ontology, **{name: values}).for_protocol("strict")
+    return strict.supplied(name).to_numpy()
+
+
+def off_diagonal(values):
+    return values[~np.eye(len(values), dtype=bool)]
+
+
+@pytest.mark.parametrize("decimals", [2, 4, 17])
+@pytest.mark.parametrize(
+    ("name", "derive"),
+    [
+        ("mirna_similarity", lambda data: data.functional("decay")),
+        ("mirna_similarity", lambda data: data.functional("information")),
+        ("mirna_similarity", lambda data: similarity.functional(data.known)),
+        ("mirna_similarity", lambda data: data.gaussian("mirna")),
+        ("disease_similarity", lambda data: data.gaussian("disease")),
+        ("disease_similarity", lambda data: similarity.gaussian(data.known.T, bandwidth=0.37)),
+    ],
+)
+def test_a_wholly_derived_matrix_is_forgotten(small, name, derive, decimals):
+    assert np.isnan(off_diagonal(strict_values(small, name, np.round(derive(small), decimals)))).all()
+
+
+@pytest.mark.parametrize("decimals", [4, 17])
+@pytest.mark.parametrize("n_gaps", [1, 12])
+def test_only_filled_rows_are_forgotten(small, n_gaps, decimals):
+    gaps = np.arange(small.shape[1]) < n_gaps
+    gaps = (gaps[:, None] | gaps) & ~np.eye(len(gaps), dtype=bool)
+    filled = np.where(gaps, small.gaussian("disease"), small.semantic()).round(decimals)
+    assert_array_equal(strict_values(small, "disease_similarity", filled), np.where(gaps, np.nan, filled))
+
+
+def test_filled_zeros_are_forgotten(small):
+    semantic = small.semantic().to_numpy()
+    filled = np.where(semantic == 0, small.gaussian("disease"), semantic)
+    assert_array_equal(strict_values(small, "disease_similarity", filled), np.where(semantic == 0, np.nan, semantic))
+
+
+@pytest.mark.parametrize("share", [0.5, 0.2, 0.9])
+def test_a_blend_is_refused(small, share):
+    blend = (1 - share) * small.semantic() + share * small.gaussian("disease")
+    with pytest.raises(InputError, match="leak"):
+        Dataset(small.associations, disease_similarity=blend).for_protocol("strict")
+
+
+def test_functional_similarity_from_another_disease_similarity_with_filled_gaps(small):
+    gaps = np.arange(small.shape[0]) % 3 == 0
+    filled = np.where(gaps[:, None] | gaps, small.gaussian("mirna"), small.functional())
+    assert np.isnan(off_diagonal(strict_values(small, "mirna_similarity", filled))).all()
+
+
+def assert_untouched(data):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        strict = data.for_protocol("strict")
+    assert_array_equal(strict.semantic(), data.semantic())
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_independent_matrices_pass(seed):
+    rng = np.random.default_rng(seed)
+    n, m = rng.integers(3, 60, 2)
+    data = mirlink.synthetic(n, m, min(n * m, 2 * (n + m)), seed=seed)
+    sequence = np.round(rng.random((n, n)), rng.choice([1, 2, 3, 17]))
+    assert_untouched(Dataset(data.known, disease_similarity=data.semantic(), mirna_similarity=sequence))
+
+
+def test_the_benchmarks_own_matrices_pass(hmdd_495, hmdd_550, hmdd_853):
+    for data in (hmdd_495, hmdd_550, hmdd_853):
+        assert_untouched(data)
+
+
+def test_the_fields_integrated_matrix_is_seen_through(hmdd_495):
+    found = strict_values(hmdd_495, "disease_similarity", hmdd_495.integrated("disease").round(4))
+    assert_array_equal(np.isnan(off_diagonal(found)), np.isnan(off_diagonal(hmdd_495.semantic().to_numpy())))

@@ -98,6 +98,21 @@ def test_other_kinds_of_data(save, header):
     assert pairs_of(data) == {("HOTAIR", "Glioma"), ("MALAT1", "Asthma")}
 
 
+@pytest.mark.parametrize(
+    ("first", "prefix"),
+    [
+        (("HOTAIR", "Cancer"), "LINC"),
+        (("Aspirin", "Stroke"), "DB"),
+        (("mir-17-92 cluster", "Stroke"), "hsa-mir-"),
+    ],
+)
+def test_an_odd_first_row_is_no_header(save, first, prefix):
+    rows = [first, *((f"{prefix}{i}", "Asthma") for i in range(1, 6))]
+    assert pairs_of(
+        mirlink.load(save("".join(f"{a},{b}\n" for a, b in rows) + "Source: our lab, 2019"))
+    ) == set(rows)
+
+
 def test_columns_can_be_named(save):
     path = save("a,b,c,d\nx,Glioma,HOTAIR,5\ny,Asthma,MALAT1,6\n")
     data = mirlink.load(path, mirna_column="c", disease_column=2, pmid_column="D", category_column="1")
@@ -293,6 +308,12 @@ def test_fingerprints_follow_content_and_not_the_process(save):
         (table("mirna,disease\n", "{m},{d}"), {}, "line 3: .*Put quotes around text that holds a comma"),
         (table("", "{m},{d}"), {}, "line 2: .*Put quotes"),
         ("hsa-mir-1 Lung Neoplasms\nhsa-mir-2 Liver Neoplasms\n", {}, "line 1: .*holds a space"),
+        (f"hsa-mir-1,Glioma,\nhsa-mir-2,{LIVER}\n", {}, "line 2: .*Put quotes"),
+        (f"mirna,disease,pmid\nhsa-mir-1,Glioma,1\nhsa-mir-2,{LIVER}\n", {}, "line 3: .*Put quotes"),
+        ("miRNA,Cancer,Asthma\nhsa-mir-1,x,\nhsa-mir-2,x,x\n", {}, "'x' is no disease"),
+        ("miRNA,Glioma,Asthma\nhsa-mir-1,3,5\nhsa-mir-2,4,0\n", {}, "matrix of only 0 and 1"),
+        ("Cancer,Asthma\n" + "hsa-mir-1,hsa-mir-2\n" * 3, {}, "'hsa-mir-2' is no disease"),
+        ("hsa-mir-1\tGlioma\tLeukemia\n", {}, "which column holds the diseases"),
         ("mirna,disease,y\nhsa-mir-1,Glioma,1\nhsa-mir-2,Glioma,0\n", {}, "'y' holds 0 and 1"),
         ("hsa-mir-1\tup\tGlioma\nhsa-mir-2\tdown\tLung cancer\n", {}, "which column holds the diseases"),
         ("mirna,disease\na,b\n", {"disease_column": "illness"}, "no column 'illness'"),

@@ -13,7 +13,7 @@ _TYPOGRAPHY = {
     **dict.fromkeys(map(ord, "\u201c\u201d"), '"'),
 }
 #: What people and programs write in a cell that has no value, in lower case.
-MISSING = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+MISSING = frozenset({"", "-", "--", "---", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 
 
 def tidy(name: str) -> str:

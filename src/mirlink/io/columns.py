@@ -34,6 +34,8 @@ _DISEASE_WORD = re.compile(
     r"neoplas|cancer|tumou?r|disease|disorder|syndrome|failure|infect|diabet|(oma|emia|itis|osis|pathy)s?\b"
     r"|^(mesh:)?d\d{6,9}$|^doid:",
 )
+_MIRNA_WORD = re.compile(r"(mir|let)-?\d")
+_MARK = re.compile(r"\s*([xX*+]|\d{1,3}([.,]\d+)?)\s*")
 _TITLE_ROWS = 30
 
 Choice = str | int | None
@@ -109,6 +111,16 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
         ):
             roles[role] = found
     _by_content(table, start, roles, content, names, "mirna" in chosen)
+    diseases = content[roles["disease"]]
+    odd = [cell.strip() for cell in diseases if _MARK.fullmatch(cell) or looks_like_mirna(cell)]
+    if (
+        2 * len(odd) > len(diseases)
+        and "disease" not in chosen
+        and _share(content[roles["mirna"]], _is_text) > 0.5
+    ):
+        raise table.error(
+            start, f"{odd[0]!r} is no disease. Give one pair to a row, or a matrix of only 0 and 1"
+        )
     return Columns(roles, names, start + has_header)
 
 
@@ -138,27 +150,29 @@ def _first_row(table: Table, chosen: Mapping[str, Choice], header: bool | None) 
             keys = set(map(header_key, top[i]))
             if keys & named or all(keys & _RANKS[role].keys() for role in ("mirna", "disease")):
                 return i, True
-    # A first row that lacks a name, or has an odd one, is still data if it has a number or a disease.
+    # A first row with an odd name is still data if it has a number, a miRNA or a disease.
     above = [i for i in full if data is not None and i < data]
-    if above and header is not False and not any(number(c) is not None for c in top[above[-1]] if c.strip()):
-        row = top[above[-1]]
-        if any(map(is_header_word, row)) or not any(map(looks_like_disease, row)):
-            return above[-1], filled(row) >= filled(top[data or 0]) - 1 or bool(header)
+    if above and header is not False:
+        row = [cell for cell in top[above[-1]] if cell.strip()]
+        is_data = any(not _is_text(cell) or _MIRNA_WORD.search(folded(cell)) for cell in row)
+        if not is_data and (any(map(_is_only_a_header, row)) or not any(map(looks_like_disease, row))):
+            return above[-1], len(row) >= filled(top[data or 0]) - 1 or bool(header)
     first = next((i for i in full if not top[i][0].startswith("# ")), full[0])
     if header is None and (data is None or first < data):
         below = table.rows[first + 1 : first + 200]
         header = bool(named) or any(
-            is_header_word(cell) or _lacks_the_digits(cell, [row[i] for row in below if len(row) > i])
+            _is_only_a_header(cell) or _heads_numbers(cell, [row[i] for row in below if len(row) > i])
             for i, cell in enumerate(top[first])
         )
     return first, bool(header)
 
 
-def _lacks_the_digits(cell: str, below: list[str]) -> bool:
-    has_digit = re.compile(r"\d").search
-    return (
-        folded(cell) not in MISSING and not has_digit(cell) and len(below) > 2 and all(map(has_digit, below))
-    )
+def _is_only_a_header(cell: str) -> bool:
+    return is_header_word(cell) and not folded(cell).startswith(("cancer", "tumor"))
+
+
+def _heads_numbers(cell: str, below: list[str]) -> bool:
+    return _is_text(cell) and pmids(cell) is None and _share(below, _is_text) == 0 < len(below)
 
 
 def _position(table: Table, role: str, choice: Choice, names: list[str] | None, width: int) -> int:
@@ -233,10 +247,15 @@ def _by_content(
         roles["mirna"] = others[-1] if shares[0] > shares[-1] + 0.2 else others[0]
     if "disease" not in roles:
         texts = [i for i in free(_is_text) if i not in free(looks_like_mirna)] or free(bool)
+        if texts and all(_share(content[i], _MARK.fullmatch) > 0.5 for i in texts):
+            texts = texts[:1]  # a matrix of counts or ticks, which is refused as such
         beside = [i for i in texts if i > roles["mirna"]][:1] + [i for i in texts if i < roles["mirna"]][-1:]
         likely = [i for i in texts if _share(content[i], looks_like_disease) > 0.1]
         found = [i for i in beside if i in likely] or ([] if likely or len(beside) > 1 else beside)
-        if not found or (names and len(likely or texts) > 1):
+        # Without a header, a description may follow the disease; a second disease may not.
+        following = content[found[0] + 1] if found and found[0] + 1 in texts else []
+        is_listed = _share(following, lambda cell: looks_like_disease(cell) and len(cell.split()) < 4) > 0.5
+        if not found or (len(likely or texts) > 1 if names else is_listed):
             raise ambiguous("disease", "diseases")
         roles["disease"] = found[0]
     if names is None and "pmid" not in roles and (found := free(_looks_like_pmid)):

@@ -126,8 +126,9 @@ def _one_spelling(
 
     def preferred(own: dict[Hashable, int]) -> Hashable:
         # Ties go to miRBase's lower case and MeSH's title case, whatever the order of the rows.
-        def usual(text: str) -> bool:
-            return text.islower() if axis == "mirna" else not (text.islower() or text.isupper())
+        def usual(text: str) -> int:
+            is_cased = text.islower() if axis == "mirna" else not (text.islower() or text.isupper())
+            return is_cased + text.isascii()
 
         return max(
             own,

@@ -1,6 +1,7 @@
 """Reads a table with one pair to a row."""
 
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from mirlink.names import MISSING, folded, tidy
 
 logger = logging.getLogger(__name__)
 
+_REMARK = re.compile(r"\s*((sources?|notes?):|total\s*$)", re.IGNORECASE)
 _HUMAN = frozenset({"homo sapiens", "h. sapiens", "human", "hsa", "9606"})
 
 
@@ -45,6 +47,8 @@ def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None
         rows, names = source.rows, {role: columns.header[at] for role, at in columns.roles.items()}
         repeats = (rows["mirna"] == names["mirna"]) & (rows["disease"] == names["disease"])
         rows.loc[repeats, "dropped"] = "repeats the header"
+    if _REMARK.match(body.rows[-1][0]):
+        source.rows.loc[len(body.rows) - 1, "dropped"] = "a remark below the table"
     source.notes.insert(0, f"Took {columns.describe()}.")
     if titles := table.lines[: columns.start - bool(columns.header)]:
         source.notes.append(f"Passed over the title on line {', '.join(map(str, titles))}.")
@@ -60,7 +64,7 @@ def record_source(frame: pd.DataFrame, name: str) -> Source:
     notes = []
     if (unread := rows["pmid"].isna().to_numpy()).any():
         shown = examples(frame["pmid"][unread].unique())
-        notes.append(f"Kept {unread.sum():,} rows without their PMID, which is no number: {shown}.")
+        notes.append(f"Found no PMID in {unread.sum():,} of the rows, and kept them without one: {shown}.")
         rows["pmid"] = rows["pmid"].map(lambda found: found or ())
     if "label" in frame:
         is_marked = each(frame["label"], lambda cell: (number(str(cell)) or 0) > 0).astype(bool)
@@ -93,19 +97,32 @@ def _check_widths(table: Table, columns: Columns) -> None:
     else:
         width = min((len(row) for row in table.rows if filled(row) > 1), default=0)
     what = {" ": "space", ",": "comma", ";": "semicolon"}.get(table.delimiter, repr(table.delimiter))
+    after = columns.roles["disease"] + 1
+    rests = _rests_of_names(table, columns, after) if table.delimiter == "," else set()
     for position, row in enumerate(table.rows):
-        if len(row) > width and filled(row[width:]):
+        if (len(row) > width and filled(row[width:])) or (
+            rests and rests.intersection(row[after : after + 1])
+        ):
             raise table.error(
                 position,
-                f"found {len(row)} cells where {width} were expected. "
+                "it has more cells than expected. "
                 f"Put quotes around text that holds a {what}, or separate the columns with tabs",
             )
+
+
+def _rests_of_names(table: Table, columns: Columns, after: int) -> set[str]:
+    """Cells like the end of "Carcinoma, Hepatocellular", in a column that should hold a PMID or nothing."""
+    cells = [row[after] for row in table.rows if len(row) > after and row[after].strip()]
+    rests = {cell for cell in cells if cell[0] == " " and pmids(cell) is None}
+    is_spare = not columns.header and len(cells) < len(table.rows) and rests == set(cells)
+    return rests if is_spare or after == columns.roles.get("pmid") else set()
 
 
 def frame_source(frame: pd.DataFrame) -> Source:
     """The pairs in a user's frame of `mirna`, `disease` and optional `pmid` and `category`."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Records must be a DataFrame; got {type(frame).__name__}.")
+    frame = frame.rename(columns=folded)
     roles = [role for role in ("mirna", "disease", "pmid", "category") if role in frame]
     if roles[:2] != ["mirna", "disease"] or frame[roles].shape[1] != len(roles):
         raise InputError(

@@ -52,10 +52,10 @@ class Effort:
     checkpoints: Path | None
 
     def loo(self, name: str) -> Split:
-        return mirlink.LeaveOneOut(self.sample if name in IN_FULL else self.baseline_sample)
+        return mirlink.LeaveOneOut(self.sample if name in IN_FULL else reduced(name, self.baseline_sample))
 
     def kfold(self, name: str) -> Split:
-        return mirlink.KFold(5, self.repeats if name in IN_FULL else self.baseline_repeats)
+        return mirlink.KFold(5, self.repeats if name in IN_FULL else reduced(name, self.baseline_repeats))
 
     def evaluate(self, name: str, data: mirlink.Dataset, split: Split, protocol: str) -> mirlink.Result:
         settings = "-".join(map(str, split.settings().values()))
@@ -63,6 +63,11 @@ class Effort:
         logging.getLogger(__name__).info(label)
         kept = self.checkpoints and self.checkpoints / f"{label}.jsonl"
         return mirlink.evaluate(build(name), data, split, protocol=protocol, checkpoint=kept)
+
+
+def reduced(name: str, count: int | None) -> int | None:
+    """A fit of IMCMDA takes some twenty times as long as the others', and neither paper has its figures."""
+    return max(1, count // 10) if count and name == "IMCMDA" else count
 
 
 def build(name: str) -> mirlink.Model:

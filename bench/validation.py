@@ -22,8 +22,9 @@ def run() -> Iterator[Figure]:
     yield ranking(data, mirlink.LeaveOneOut(), "leave-one-out")
     yield ranking(data, mirlink.KFold(), "5-fold")
     yield popularity(data)
-    yield repeated(mirlink.NSEMDA(), data, THREADS)
-    yield repeated(mirlink.L1Graph(), data, THREADS[-1:])
+    yield long_job(mirlink.L1Graph(), data, mirlink.KFold(5, 100), "100 × 5-fold", THREADS)
+    yield long_job(mirlink.NSEMDA(), data, mirlink.KFold(5, 100), "100 × 5-fold", THREADS[-1:])
+    yield long_job(mirlink.L1Graph(), data, mirlink.LeaveOneOut(), "leave-one-out", THREADS[-1:])
 
 
 def scikit_learn_auc(scores: Floats, data: mirlink.Dataset, rows: Ints, columns: Ints) -> float:
@@ -35,7 +36,7 @@ def ranking(data: mirlink.Dataset, split: Split, name: str) -> Figure:
     plan = split.plan(data.for_protocol("strict"))
     fold, (rows, columns) = plan.fold(0), plan.tests(0)
     scores = np.ascontiguousarray(mirlink.baselines.RLSMDA().fit(data.without(fold)).scores_)
-    rivals, counts = Rivals(plan.data), np.empty((len(rows), len(COUNTS)), np.int32)
+    rivals, counts = Rivals(plan.data), np.empty((len(COUNTS), len(rows)), np.int32)
     return Figure(
         f"Ranking one {name} fold, 495 × 383",
         {1: seconds(lambda: rivals.rank(scores, fold, rows, columns, counts), 101)},
@@ -65,21 +66,25 @@ def popularity(data: mirlink.Dataset) -> Figure:
     )
 
 
-def repeated(model: mirlink.Model, data: mirlink.Dataset, threads: list[int], repeats: int = 100) -> Figure:
-    """The papers' 100 × 5-fold, from a cold start: the time of starting workers is included.
+def long_job(
+    model: mirlink.Model, data: mirlink.Dataset, split: Split, name: str, threads: list[int]
+) -> Figure:
+    """A whole validation and its summary, from a cold start: the time of starting workers is included.
 
     All that more workers cannot share is done by the calling process: making the folds, timing the first,
-    gathering, and the figures. Its processor time, as a share of all the work, bounds the serial share.
+    and gathering. Its processor time, as a share of the folds' time, bounds the serial share.
     """
-    times, note = {}, ""
+    times, notes = {}, []
     for count in threads:
         get_reusable_executor().shutdown()
-        wall, own = time.perf_counter(), time.process_time()
-        result = mirlink.evaluate(model, data, mirlink.KFold(5, repeats), n_jobs=count, progress=False)
+        wall, started = time.perf_counter(), time.process_time()
+        result = mirlink.evaluate(model, data, split, n_jobs=count, progress=False)
+        evaluated = time.process_time()
         result.summary()
-        times[count], own = time.perf_counter() - wall, time.process_time() - own
+        times[count] = time.perf_counter() - wall
         if count > 1:
-            note = f"serial share at most {own / result.seconds:.1%}"
+            alone, in_all = ((end - started) / result.seconds for end in (evaluated, time.process_time()))
+            notes.append(f"serial share {alone:.1%}, or {in_all:.1%} with the summary")
     if len(times) > 1:
-        note += f"; two workers are {times[1] / times[2]:.2f}× one"
-    return Figure(f"{type(model).__name__}, {repeats} × 5-fold, 495 × 383", times, note=note)
+        notes.append(f"two workers are {times[1] / times[2]:.2f}× one")
+    return Figure(f"{type(model).__name__}, {name}, 495 × 383", times, note="; ".join(notes))

@@ -63,7 +63,7 @@ class Checkpoint:
         models = [
             {
                 "seconds": seconds,
-                "tests": storage.encode_tests(scores, dict(zip(COUNTS, counts.T, strict=True))),
+                "tests": storage.encode_tests(scores, dict(zip(COUNTS, counts, strict=True))),
             }
             for seconds, scores, counts in zip(
                 batch.seconds.tolist(), batch.scores, batch.counts, strict=True
@@ -88,7 +88,7 @@ class Checkpoint:
         for i, model in zip(range(len(batch.seconds)), line["models"], strict=True):
             tests = storage.decode_tests(model["tests"])
             batch.scores[i] = tests["score"].reshape(batch.scores[i].shape)
-            batch.counts[i] = np.column_stack([tests[name] for name in COUNTS])
+            batch.counts[i] = np.array([tests[name] for name in COUNTS])
             batch.seconds[i] = model["seconds"]
         batch.warnings = [(MirlinkWarning, str(message)) for message in line["warnings"]]
         return batch

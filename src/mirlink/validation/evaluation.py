@@ -107,7 +107,7 @@ def run_contestants(
     }
 
     def result(i: int, popularity: Result | None) -> Result:
-        tests = {**shared, "score": outcome.scores[i], **dict(zip(COUNTS, outcome.counts[i].T, strict=True))}
+        tests = {**shared, "score": outcome.scores[i], **dict(zip(COUNTS, outcome.counts[i], strict=True))}
         labels = plan.data.mirnas, plan.data.diseases
         return Result(tests, labels, {**run, "model": models[i]}, float(outcome.seconds[i]), popularity)
 

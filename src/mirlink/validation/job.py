@@ -25,7 +25,7 @@ inside_fold: ContextVar[bool] = ContextVar("inside_fold", default=False)
 
 @dataclass
 class Batch:
-    """What consecutive folds gave. The first axis of each array is the model, and the second the test."""
+    """What consecutive folds gave. The first axis of each array is the model, and the last the test."""
 
     folds: range
     scores: Floats
@@ -46,8 +46,9 @@ class Job:
     def blank(self, folds: range) -> Batch:
         """Room for the outcome of `folds`."""
         span = self.plan.span(folds)
-        shape = len(self.contestants), span.stop - span.start
-        return Batch(folds, np.empty(shape), np.empty((*shape, len(COUNTS)), np.int32), np.zeros(shape[0]))
+        n_models, n_tests = len(self.contestants), span.stop - span.start
+        counts = np.empty((n_models, len(COUNTS), n_tests), np.int32)
+        return Batch(folds, np.empty((n_models, n_tests)), counts, np.zeros(n_models))
 
     def run(self, numbers: range) -> Batch:
         """Score and rank the folds with these numbers, for every model."""
@@ -63,7 +64,7 @@ class Job:
                     for scores in contestant.scores(plan, numbers):
                         rows, columns = plan.tests(numbers[done])
                         span = slice(first, first + len(rows))
-                        rivals.rank(scores, folds[done], rows, columns, batch.counts[model, span])
+                        rivals.rank(scores, folds[done], rows, columns, batch.counts[model, :, span])
                         batch.scores[model, span] = scores[rows, columns]
                         done, first = done + 1, span.stop
                 except Exception as error:

@@ -1,9 +1,11 @@
 """Figures and curves from how many rivals lie above, or tie with, each held-out pair."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirlink._types import Floats, Ints
 
@@ -11,9 +13,9 @@ from mirlink._types import Floats, Ints
 class Ranks(NamedTuple):
     """For each held-out pair, its rivals that score higher, that score the same, and in all."""
 
-    above: Floats
-    tied: Floats
-    rivals: Floats
+    above: NDArray[Any]
+    tied: NDArray[Any]
+    rivals: NDArray[Any]
 
     @property
     def rank(self) -> Floats:
@@ -23,7 +25,7 @@ class Ranks(NamedTuple):
     @property
     def beaten(self) -> Floats:
         """The share of its rivals that each pair beats; NaN if it has none."""
-        return 1 - (self.rank - 1) / np.where(self.rivals > 0, self.rivals, np.nan)
+        return 1 - (self.above + self.tied / 2) / np.where(self.rivals > 0, self.rivals, np.nan)
 
 
 def mean(values: Floats) -> float:
@@ -69,25 +71,24 @@ class Precision:
 
     def __init__(self, ranks: Ranks, scores: Floats, groups: Ints, scale: float) -> None:
         false = ranks.above + ranks.tied
-        keys = np.array([np.where(ranks.tied > 0, 0, -scores), ranks.above, false, groups])
-        # Groups are consecutive, and many small sorts are quicker than one large one.
-        self._starts = np.flatnonzero(np.diff(groups, prepend=-1))
-        parts = np.split(keys, self._starts[1:], axis=1)
-        self._order = np.concatenate([np.lexsort(part[:-1]) for part in parts])
-        self._groups = np.cumsum(np.diff(groups, prepend=-1) > 0) - 1
-        self._order += self._starts[self._groups]
-        keys = keys[:, self._order]
-        new_level = np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0))[: len(scores)]
+        keys = np.where(ranks.tied > 0, 0, -scores), ranks.above, false
+        new_level = np.diff(groups, prepend=-1) > 0
+        self._starts, self._groups = np.flatnonzero(new_level), np.cumsum(new_level) - 1
+        # Many small sorts are quicker than one large one.
+        parts = zip(*(np.split(key, self._starts[1:]) for key in keys), strict=True)
+        self._order = np.concatenate([np.lexsort(part) for part in parts]) + self._starts[self._groups]
+        for key in (key[self._order] for key in keys):
+            new_level[1:] |= key[1:] != key[:-1]
         self._tie_end = np.append(np.flatnonzero(new_level)[1:], len(scores))[np.cumsum(new_level) - 1]
-        self._false, self._rivals, self._scale = false[self._order], ranks.rivals[self._order], scale
+        self._false, self._rivals, self._scale = false[self._order], ranks.rivals, scale
 
     def average(self, weights: Floats | None = None) -> float:
         """Average precision, as the mean over groups. `weights` count each pair that many times."""
-        return mean(self._by_group(np.ones(len(self._order)) if weights is None else weights[self._order]))
+        return mean(self._unweighted if weights is None else self._by_group(weights[self._order]))
 
     def averages_by(self, labels: Ints, n_labels: int) -> Floats:
         """`average` for each label. All pairs of a group carry the same label."""
-        return group_means(self._by_group(np.ones(len(labels))), labels[self._order[self._starts]], n_labels)
+        return group_means(self._unweighted, labels[self._starts], n_labels)
 
     def chance(self) -> float:
         """The average precision of scores that are all equal."""
@@ -102,6 +103,10 @@ class Precision:
         steps = np.arange(1, sizes.max() + 1)
         reached = self._starts[:, None] + (steps * sizes[:, None] - 1) // len(steps)
         return steps / len(steps), self._at_pairs(np.ones(len(self._order)))[reached].mean(axis=0)
+
+    @cached_property
+    def _unweighted(self) -> Floats:
+        return self._by_group(np.ones(len(self._order)))
 
     def _by_group(self, weights: Floats) -> Floats:
         totals = np.bincount(self._groups, weights)

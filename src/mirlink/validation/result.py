@@ -59,6 +59,7 @@ class Result:
         includes_implied: bool = True,
     ) -> None:
         self._tests, self._labels, self._popularity = tests, labels, popularity
+        self._values: dict[str, Floats] = {}
         self.provenance, self.seconds, self.includes_implied = provenance, seconds, includes_implied
 
     @property
@@ -93,7 +94,7 @@ class Result:
         """This result with the pairs that a fold's training data implies left out of its tests and rivals."""
         if not self.includes_implied:
             return self
-        new = self._tests["implied"] == 0
+        new = np.flatnonzero(self._tests["implied"] == 0)
         tests = {
             name: self._tests.get(f"{name}_new", values)[new]
             for name, values in self._tests.items()
@@ -314,15 +315,20 @@ class Result:
         }
 
     def _ranks(self, scope: str) -> metrics.Ranks:
-        defined = scope == "local" or self.provenance["model"]["compares_across_diseases"]
-        counts = (self._tests[f"{count}_{scope}"] for count in metrics.Ranks._fields)
-        return metrics.Ranks(*(values * (1.0 if defined else np.nan) for values in counts))
+        ranks = metrics.Ranks(*(self._tests[f"{count}_{scope}"] for count in metrics.Ranks._fields))
+        if scope == "local" or self.provenance["model"]["compares_across_diseases"]:
+            return ranks
+        return metrics.Ranks(*np.full((len(ranks), self.n_tests), np.nan))
 
     def _per_test(self, figure: str) -> Floats:
         """The values that an AUC or a recall is the mean of."""
-        if figure.startswith("auc_"):
-            return self._ranks(figure.removeprefix("auc_")).beaten
-        return (self._ranks("local").rank <= int(figure.removeprefix("recall_at_"))).astype(float)
+        if figure not in self._values:
+            if figure.startswith("auc_"):
+                self._values[figure] = self._ranks(figure.removeprefix("auc_")).beaten
+            else:
+                k = int(figure.removeprefix("recall_at_"))
+                self._values[figure] = (self._ranks("local").rank <= k).astype(float)
+        return self._values[figure]
 
     def _disease_aucs(self) -> Floats:
         return metrics.group_means(self._per_test("auc_local"), self._tests["column"], len(self._labels[1]))

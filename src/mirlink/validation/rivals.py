@@ -36,17 +36,17 @@ class Rivals:
         )
 
     def rank(self, scores: Floats, fold: Fold, rows: Ints, columns: Ints, out: Ints) -> None:
-        """Write the `COUNTS` of the tests at `rows` and `columns` into `out`."""
+        """Write the `COUNTS` of the tests at `rows` and `columns` into the rows of `out`."""
         self._shift(fold, -1)
         counts = ranking.count_rivals(scores, self._kinds, rows, columns)
-        out[:, 0] = self._support[rows, columns] > 0
+        out[0] = self._support[rows, columns] > 0
         self._shift(fold, 1)
         if counts is None:
             raise self._missing_score(scores, rows, columns)
         by_mirna, by_disease = self._degrees
-        out[:, 1] = by_mirna[rows] - np.bincount(fold.rows)[rows]
-        out[:, 2] = by_disease[columns] - np.bincount(fold.columns)[columns]
-        out[:, 3:] = counts.reshape(len(rows), -1)
+        out[1] = by_mirna[rows] - np.bincount(fold.rows)[rows]
+        out[2] = by_disease[columns] - np.bincount(fold.columns)[columns]
+        out[3:] = counts.reshape(len(rows), -1).T
 
     def _shift(self, pairs: Fold, step: int) -> None:
         ranking.shift_support(self._support, self._kinds, pairs.rows, pairs.columns, *self._relations, step)

@@ -193,7 +193,7 @@ class _Run:
 
     def _store(self, batch: Batch) -> None:
         span = self._job.plan.span(batch.folds)
-        self._outcome.scores[:, span], self._outcome.counts[:, span] = batch.scores, batch.counts
+        self._outcome.scores[:, span], self._outcome.counts[..., span] = batch.scores, batch.counts
         self._outcome.seconds += batch.seconds
         self._outcome.warnings += batch.warnings
         self._done[batch.folds.start : batch.folds.stop] = True

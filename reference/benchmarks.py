@@ -13,7 +13,7 @@ def hmdd_495(folder: Path, **annotations: object) -> mirlink.Dataset:
     folder = folder / "hmdd2-495x383"
 
     def names(file: str) -> list[str]:
-        return list(pd.read_excel(folder / file, header=None, engine="calamine")[1])
+        return list(pd.read_excel(folder / file, header=None, engine="openpyxl")[1])
 
     def masked(values: str, mask: str) -> np.ndarray:
         return np.where(np.loadtxt(folder / mask) == 1, np.loadtxt(folder / values), np.nan)

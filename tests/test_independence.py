@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -59,10 +60,15 @@ def test_a_blend_is_refused(small, share):
         Dataset(small.associations, disease_similarity=blend).for_protocol("strict")
 
 
-def test_functional_similarity_from_another_disease_similarity_with_filled_gaps(small):
+def test_functional_similarity_with_gaussian_gaps_is_forgotten(small):
     gaps = np.arange(small.shape[0]) % 3 == 0
     filled = np.where(gaps[:, None] | gaps, small.gaussian("mirna"), small.functional())
     assert np.isnan(off_diagonal(strict_values(small, "mirna_similarity", filled))).all()
+
+
+def test_functional_similarity_from_an_ontology_that_was_not_given(hmdd_550):
+    found = strict_values(Dataset(hmdd_550.associations), "mirna_similarity", hmdd_550.functional())
+    assert np.isnan(off_diagonal(found)).all()
 
 
 def assert_untouched(data):
@@ -84,6 +90,12 @@ def test_independent_matrices_pass(seed):
 def test_the_benchmarks_own_matrices_pass(hmdd_495, hmdd_550, hmdd_853):
     for data in (hmdd_495, hmdd_550, hmdd_853):
         assert_untouched(data)
+
+
+def test_chemical_and_sequence_similarities_pass(data_dir):
+    files = (data_dir / f"other/gpcr_{name}.txt" for name in ("admat_dgc", "simmat_dc", "simmat_dg"))
+    known, drugs, targets = (pd.read_csv(file, sep="\t", index_col=0) for file in files)
+    assert_untouched(Dataset(known, disease_similarity=drugs, mirna_similarity=targets))
 
 
 def test_the_fields_integrated_matrix_is_seen_through(hmdd_495):

@@ -9,21 +9,25 @@ from mirlink.errors import InputError
 
 # Values within this of 0 or 1 agree between unrelated similarities, so they are no evidence.
 _MARGIN = 0.02
+_SAMPLE = 200_000
 
 
 def derived_entries(supplied: Floats, gaussian: Floats, functional: Iterable[Floats], what: str) -> Bools:
     """Where `supplied` repeats the Gaussian similarity, at any bandwidth, or a functional one."""
     tolerance = _rounding(supplied)
     derived = np.zeros(supplied.shape, dtype=bool)
-    for candidate in (gaussian, _at_fitted_bandwidth(supplied, gaussian), *functional):
-        remaining = np.where(derived, np.nan, supplied)
-        if _agrees_beyond_chance(remaining, candidate, tolerance):
+    candidates = [gaussian, *functional]
+    for candidate in (*candidates, _at_fitted_bandwidth(supplied, gaussian, tolerance)):
+        if _agrees_beyond_chance(np.where(derived, np.nan, supplied), candidate, tolerance):
             derived |= _gaps(np.abs(supplied - candidate) <= tolerance, supplied)
-        elif _agrees_beyond_chance(remaining, candidate / 2, tolerance):
-            raise InputError(
-                f"{what} is averaged with a similarity computed from these associations, which would leak "
-                "held-out pairs. Pass only its independent part, or use protocol='published'."
-            )
+    remaining = np.where(derived, np.nan, supplied)
+    if _mirrors_equal_profiles(remaining, gaussian == 1):
+        derived[:] = True
+    elif any(_agrees_beyond_chance(remaining, _scaled(c, remaining, tolerance), tolerance) for c in candidates):
+        raise InputError(
+            f"{what} is blended with a similarity computed from these associations, which would leak "
+            "held-out pairs. Pass only its independent part, or use protocol='published'."
+        )
     np.fill_diagonal(derived, False)
     return derived
 
@@ -40,15 +44,37 @@ def _informative(values: Floats) -> Bools:
     return (values > _MARGIN) & (values < 1 - _MARGIN)
 
 
-def _at_fitted_bandwidth(supplied: Floats, gaussian: Floats) -> Floats:
-    """Another bandwidth raises the kernel to a power: take the power that most entries point to."""
+def _most_agreed(low: Floats, high: Floats) -> float:
+    """The number inside the most intervals; 1 if there are none."""
+    if not len(low):
+        return 1.0
+    stride = len(low) // _SAMPLE + 1
+    low, high = np.sort(low[::stride]), np.sort(high[::stride])
+    closed = np.searchsorted(high, low)
+    best = (np.arange(len(low)) - closed).argmax()
+    return float(low[best] + high[closed[best]]) / 2
+
+
+def _at_fitted_bandwidth(supplied: Floats, gaussian: Floats, tolerance: float) -> Floats:
+    """Another bandwidth raises the kernel to a power: take the power that most entries allow."""
     usable = _informative(supplied) & (gaussian > 0) & (gaussian < 1)
-    powers = np.log(supplied[usable]) / np.log(gaussian[usable])
-    if not len(powers):
-        return gaussian
-    rounded = np.log(powers).round(3)
-    values, counts = np.unique(rounded, return_counts=True)
-    return gaussian ** np.median(powers[rounded == values[counts.argmax()]])
+    given, scale = supplied[usable], np.log(gaussian[usable])
+    return gaussian ** _most_agreed(np.log(given + 0.99 * tolerance) / scale, np.log(given - 0.99 * tolerance) / scale)
+
+
+def _scaled(candidate: Floats, supplied: Floats, tolerance: float) -> Floats:
+    """A blend shows as a multiple of `candidate` wherever its other part is zero."""
+    usable = _informative(supplied) & _informative(candidate)
+    given, scale = supplied[usable], candidate[usable]
+    return candidate * _most_agreed((given - tolerance) / scale, (given + tolerance) / scale)
+
+
+def _mirrors_equal_profiles(supplied: Floats, equal: Bools) -> bool:
+    """Whatever its formula, a similarity of profiles is 1 between equal profiles, and seldom otherwise."""
+    known = np.triu(~np.isnan(supplied), 1)
+    ones = supplied >= 1 - 1e-6
+    between_equal, between_others = ones[known & equal], ones[known & ~equal]
+    return len(between_equal) >= 10 and between_equal.mean() > 0.9 and between_others.sum() < 0.1 * len(between_others)
 
 
 def _agrees_beyond_chance(supplied: Floats, candidate: Floats, tolerance: float) -> bool:

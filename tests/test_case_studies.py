@@ -195,15 +195,13 @@ def test_a_models_note_is_given_once_for_many_lists(small, caplog):
             return super()._query(disease, mirna)
 
     mirlink.case_study(Talkative(), small, small.diseases[:3])
-    assert caplog.messages == [f"About {small.diseases[0]}. (2 more of the lists have such a note.)"]
+    assert caplog.messages == [f"About {small.diseases[0]}. (3 lists have such a note.)"]
 
 
 def test_two_spellings_of_one_name_give_one_list(data):
     study = mirlink.case_study(mirlink.Popularity(), data, [LUNG, "D008175"], "miR-16")
     assert [listing.query.title for listing in study.listings] == [LUNG, "hsa-mir-16-1, hsa-mir-16-2"]
-    assert (
-        study.candidates.set_index(["mirna", "disease"]).loc[("hsa-mir-34a", LUNG), "known_via"] == SMALL_CELL
-    )
+    assert study.candidates.query("mirna == 'hsa-mir-34a'")["known_via"].tolist() == [SMALL_CELL]
 
 
 @pytest.mark.parametrize("hide_known", [False, True])

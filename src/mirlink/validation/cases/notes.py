@@ -33,5 +33,5 @@ def log_in_brief(notes: Iterable[logging.LogRecord]) -> None:
     for note in notes:
         by_wording[note.msg].append(note)
     for first, *others in by_wording.values():
-        more = f" ({len(others):,} more of the lists have such a note.)" if others else ""
+        more = f" ({len(others) + 1:,} lists have such a note.)" if others else ""
         logger.log(first.levelno, "%s%s", first.getMessage(), more)

@@ -49,7 +49,7 @@ def test_band_lift_equals_lift_with_the_weights_formed(small):
     side = features._mirna_side(small.known)
     bands = bands_of(side.level, 0.7)
     weights = bands @ bands.T * (1 - np.eye(len(bands)))
-    cells = Cells.at(*all_cells(small))
+    cells = Cells.at(*all_cells(small), small.shape)
     np.testing.assert_allclose(side.band_lift(bands)(cells), side.lift(weights, 1)(cells), atol=1e-5)
 
 

@@ -5,7 +5,8 @@ would give. Each is a sparse or narrow matrix product, so the work grows with th
 """
 
 from collections.abc import Collection
-from itertools import chain, pairwise, starmap
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +26,7 @@ from mirlink.models.stacked.side import (
     of_product,
     unit_rows,
 )
+from mirlink.models.stacked.threads import in_threads
 
 #: Profiles are compared on, and with, at most this many of the best-studied items.
 ANCHORS = 400
@@ -75,10 +77,14 @@ class PairFeatures:
         table = np.empty((len(features), len(rows)), dtype=np.float32)
         height = max(_BOX_CELLS // len(self._side.other_level), 64)
         starts = np.unique((rows - rows[:1]) // height, return_index=True)[1]
-        for part in starmap(slice, pairwise([*starts, len(rows)])):
-            views = Cells.at(rows[part], columns[part]), Cells.at(columns[part], rows[part])
+
+        def fill(start: int, stop: int) -> None:
+            box, shape = (rows[start:stop], columns[start:stop]), self._side.known.shape
+            views = Cells.at(box[0], box[1], shape), Cells.at(box[1], box[0], shape[::-1])
             for values, (axis, feature) in zip(table, features, strict=True):
-                values[part] = feature(views[axis])
+                values[start:stop] = feature(views[axis])
+
+        in_threads([partial(fill, *ends) for ends in pairwise([*starts, len(rows)])])
         return table.T
 
 

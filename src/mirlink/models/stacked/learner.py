@@ -1,6 +1,6 @@
 """Learns what to add to popularity's log-odds: the mean of boosted trees and a small network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -24,7 +24,7 @@ class Boosted:
     def __init__(self, inputs: Singles, labels: Bools, offset: Singles, rng: np.random.Generator) -> None:
         self._linear = Network(inputs, labels, offset, rng, units=0, steps=1000)
         # scikit-learn's boosting takes no starting score. Weighting each row by the start's error on it has
-        # the same effect: the weighted log-odds are the true ones less the start's (Fithian and Hastie 2014).
+        # the same effect: the weighted log-odds are the true ones less the start's.
         weights = 2 * np.abs(labels - expit(self._linear(inputs) + offset))
         # Rows of little weight are thinned out, for speed, and those left stand in for them.
         chance = np.where(labels, 1, np.minimum(4 * weights, 1))
@@ -57,13 +57,14 @@ MEMBERS: tuple[Callable[..., Callable[[Singles], Floats | Singles]], ...] = (
 
 
 class Learner:
-    """Fitted on construction; calling it gives each row's correction to popularity, from as many of the
-    leading features as the lesson had.
+    """Fitted on construction; calling it gives each row's correction to popularity.
 
-    `trust`, between 0 and 1, is how much of the correction the size of the lesson warrants.
+    It reads as many of the leading features as its lessons had. `trust`, between 0 and 1, is how much of
+    the correction their size warrants.
     """
 
-    def __init__(self, lesson: Lesson, rng: np.random.Generator) -> None:
+    def __init__(self, lessons: Sequence[Lesson], rng: np.random.Generator) -> None:
+        lesson = Lesson.joined(lessons)
         self._centre = lesson.features.mean(axis=0, dtype=float).astype(np.float32)
         spread = lesson.features.std(axis=0, dtype=float)
         # A feature that never varied here must not act when it does vary.

@@ -125,10 +125,10 @@ def lesson(exercise: Exercise, features: PairFeatures, rng: np.random.Generator)
     return Lesson(features.at(rows, columns, items_only=exercise.items_only), labels, offset, cold)
 
 
-def with_newcomer_lessons(gaps: Sequence[Lesson], newcomers: Sequence[Lesson]) -> Lesson:
-    """All the rows, with the newcomers' level set to that of the items that hiding a tenth left empty.
+def levelled(newcomers: Sequence[Lesson], gaps: Sequence[Lesson]) -> list[Lesson]:
+    """The newcomers' lessons, at the level of the items that hiding a tenth of the pairs left empty.
 
-    The newcomers then teach which partners suit an item with no pairs, and not how many it has.
+    They then teach which partners suit an item with no pairs, and not how many it has.
     """
     excess = Lesson.joined(gaps).cold_excess()
-    return Lesson.joined([*gaps, *(each._replace(offset=each.offset - excess) for each in newcomers)])
+    return [each._replace(offset=each.offset - excess) for each in newcomers]

@@ -136,10 +136,11 @@ def _relatives(
 
 
 def _correlations(profiles: sparse.csr_array, items: Ints) -> Floats:
-    """Pearson's correlation of some 0/1 rows with all, or 0 where it is negative or undefined."""
+    """Pearson's correlation of some 0/1 rows with all, or 0 where it is negative or rests on one partner."""
     n, degree = profiles.shape[1], profiles.sum(axis=1)
     spread = np.sqrt(np.maximum(degree * (n - degree), 1))
-    covariance = n * (profiles[items] @ profiles.T).toarray() - np.outer(degree[items], degree)
+    shared = (profiles[items] @ profiles.T).toarray()
+    covariance = np.where(shared > 1, n * shared - np.outer(degree[items], degree), 0)
     correlations: Floats = np.clip(covariance / np.outer(spread[items], spread), 0, 1)
     return correlations
 

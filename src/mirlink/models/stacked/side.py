@@ -11,6 +11,12 @@ from mirlink._types import Ints
 Singles: TypeAlias = NDArray[np.float32]
 
 
+def _span(positions: Ints, size: int) -> slice:
+    start, stop = positions.min(), positions.max() + 1
+    # A sparse product copies a sliced operand, so nearly all of an axis costs far more than all of it.
+    return slice(0, size) if 2 * (stop - start) > size else slice(start, stop)
+
+
 class Cells(NamedTuple):
     """Some cells, seen from one axis: their bounding box, and where in it each one lies."""
 
@@ -21,8 +27,8 @@ class Cells(NamedTuple):
     offsets: Ints
 
     @classmethod
-    def at(cls, own: Ints, other: Ints) -> "Cells":
-        tall, wide = slice(own.min(), own.max() + 1), slice(other.min(), other.max() + 1)
+    def at(cls, own: Ints, other: Ints, shape: tuple[int, ...]) -> "Cells":
+        tall, wide = _span(own, shape[0]), _span(other, shape[1])
         return cls(own, other, tall, wide, (own - tall.start) * (wide.stop - wide.start) + other - wide.start)
 
     def of(self, matrix: Singles) -> Singles:

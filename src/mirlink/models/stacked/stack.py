@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
@@ -18,8 +17,8 @@ from mirlink.models.stacked.lessons import (
     forecast_exercises,
     gap_exercises,
     lesson,
+    levelled,
     newcomer_exercises,
-    with_newcomer_lessons,
 )
 from mirlink.models.stacked.relations import relations_of
 from mirlink.models.stacked.threads import in_threads
@@ -41,37 +40,37 @@ class Stack:
         self._dated = len(evidence.pmids) >= FEWEST_EXAMPLES and "papers" not in exclude
         self._learners: list[tuple[Learner, float]] = []
         if evidence.known.sum() < FEWEST_EXAMPLES:
-            _require_memory(data, 0)
+            _require_memory(data, exercises=0)
             return
         gaps, newcomers = gap_exercises(evidence, rng), newcomer_exercises(evidence, rng)
         forecasts = forecast_exercises(evidence) if self._dated and foresight else []
         setters = gaps + newcomers + forecasts
         _require_memory(data, len(setters))
-        relations_of(data)
+        relations = relations_of(data)
 
         def study(setter: Setter, rng: np.random.Generator) -> Lesson:
             exercise = setter()
-            return lesson(exercise, self._features(data, exercise.given), rng)
+            unused = [*exclude, "profiles"] if exercise.items_only else exclude
+            return lesson(exercise, PairFeatures(exercise.given, relations, unused, dated=self._dated), rng)
 
         gap_rng, forecast_rng, *rngs = rng.spawn(2 + len(setters))
-        lessons = iter(in_threads([partial(study, *job) for job in zip(setters, rngs, strict=True)]))
-        gap_course = with_newcomer_lessons(
-            list(islice(lessons, len(gaps))), list(islice(lessons, len(newcomers)))
-        )
-        courses = [(gap_course, gap_rng)]
-        if forecasts:
-            courses.append((Lesson.joined(list(lessons)), forecast_rng))
-        gap, forecast, *_ = *in_threads([partial(_learn, *course) for course in courses]), None
-        ahead = 0.0
-        if forecast is not None:
-            ahead = foresight * forecast.trust
-            self._learners.append((forecast, ahead))
-        if gap is not None:
-            self._learners.append((gap, (1 - ahead) * gap.trust))
+        lessons = in_threads([partial(study, *job) for job in zip(setters, rngs, strict=True)])
+        first_newcomer, first_forecast = len(gaps), len(gaps) + len(newcomers)
+        on_gaps = lessons[:first_newcomer]
+        on_gaps += levelled(lessons[first_newcomer:first_forecast], on_gaps)
+        courses = {"gaps": (on_gaps, gap_rng), "forecast": (lessons[first_forecast:], forecast_rng)}
+        jobs = {name: partial(Learner, *course) for name, course in courses.items() if _is_enough(course[0])}
+        learners = dict(zip(jobs, in_threads(list(jobs.values())), strict=True))
+
+        ahead = foresight * learners["forecast"].trust if "forecast" in learners else 0
+        self._learners = [
+            (learner, ahead if name == "forecast" else (1 - ahead) * learner.trust)
+            for name, learner in learners.items()
+        ]
 
     def scores(self, data: Dataset, rows: range, columns: range) -> Floats:
         """A box of the score matrix. `data` is the training data, perhaps with some more, empty, names."""
-        features = self._features(data, Evidence.of(data))
+        features = PairFeatures(Evidence.of(data), relations_of(data), self._exclude, dated=self._dated)
         scores = np.empty((len(rows), len(columns)))
         height = max(_BLOCK_CELLS // len(columns), _BLOCK_ROWS)
 
@@ -86,13 +85,10 @@ class Stack:
         in_threads([partial(fill, start) for start in range(0, len(rows), height)])
         return scores
 
-    def _features(self, data: Dataset, evidence: Evidence) -> PairFeatures:
-        return PairFeatures(evidence, relations_of(data), self._exclude, dated=self._dated)
 
-
-def _learn(course: Lesson, rng: np.random.Generator) -> Learner | None:
-    enough = np.bincount(course.labels, minlength=2).min() >= FEWEST_EXAMPLES
-    return Learner(course, rng) if enough else None
+def _is_enough(lessons: list[Lesson]) -> bool:
+    counts = (sum(np.count_nonzero(each.labels == label) for each in lessons) for label in (True, False))
+    return min(counts) >= FEWEST_EXAMPLES
 
 
 def _require_memory(data: Dataset, exercises: int) -> None:

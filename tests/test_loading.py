@@ -12,6 +12,7 @@ from scipy import sparse
 import mirlink
 from mirlink.errors import InputError, MissingFileError
 from mirlink.io import files
+from mirlink.io.matrices import read_matrix
 from mirlink.io.output import write_table
 
 LUNG, LIVER = "Lung Neoplasms", "Carcinoma, Hepatocellular"
@@ -208,6 +209,11 @@ def test_similarities_are_masked_averaged_and_aligned_with_tidied_names(save):
     )
     masked = mirlink.load(path, disease_similarity=[first, second], disease_mask=[np.eye(3), np.ones((2, 2))])
     assert np.allclose(masked.semantic(), second)
+
+
+def test_decimal_commas_under_a_cornerless_header(save):
+    path = save("a, b;c, d, e\na, b;1,0;0,5\nc, d, e;0,5;1\n", "s")
+    assert read_matrix(path).to_numpy().tolist() == [[1, 0.5], [0.5, 1]]
 
 
 def test_merged_names_take_the_mean_similarity(save):

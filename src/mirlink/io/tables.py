@@ -60,7 +60,8 @@ def _delimiter(lines: list[str]) -> str:
         rows = [_cells(line, delimiter) for line in sample]
         # A row label followed by blanks is a row; a stray delimiter at the end of a line makes none.
         widths = Counter(len(row) for row in rows if filled(row) > 1 or len(row) > 2)
-        return widths.total(), max(widths.values(), default=0)
+        # One row may differ: R's header is a cell short.
+        return widths.total(), min(max(widths.values(), default=0), max(widths.total() - 1, 2))
 
     scores = {delimiter: regularity(delimiter) for delimiter in _DELIMITERS}
     if 2 * scores["\t"][0] >= len(sample) > 0:

@@ -10,7 +10,7 @@ import scipy.io
 from scipy import sparse
 
 import mirlink
-from mirlink.errors import InputError, MissingFileError
+from mirlink.errors import InputError, MirlinkWarning, MissingFileError
 from mirlink.io import files
 from mirlink.io.matrices import read_matrix
 from mirlink.io.output import write_table
@@ -291,6 +291,14 @@ def test_a_fold_keeps_no_trace_of_the_full_report(save):
     trace = (987654321).to_bytes(4, "little")
     assert trace in pickle.dumps(data)
     assert trace not in pickle.dumps(train)
+
+
+def test_a_value_cached_from_a_derived_similarity_never_reaches_a_fold(small):
+    data = mirlink.Dataset(small.associations, mirna_similarity=small.gaussian("mirna"))
+    data.cached("key", lambda: "full", uses_pairs=False)
+    with pytest.warns(MirlinkWarning, match="computed from these associations"):
+        strict = data.for_protocol("strict")
+    assert strict.cached("key", lambda: "strict", uses_pairs=False) == "strict"
 
 
 def test_fingerprints_follow_content_and_not_the_process(save):

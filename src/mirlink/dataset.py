@@ -393,7 +393,7 @@ class Dataset:
                 )
                 values = read_only(np.where(derived, np.nan, values))
             independent[name] = values
-        unchanged = independent.get("disease_similarity") is supplied.get("disease_similarity")
+        unchanged = all(independent[name] is values for name, values in supplied.items())
         return rebuilt._derive(
             _supplied=independent, _is_strict=True, _label_cache=self._label_cache if unchanged else {}
         )

@@ -10,6 +10,6 @@ py = import('python').find_installation(pure: false)
 install_subdir(
   'src/mirlink',
   install_dir: py.get_install_dir(),
-  exclude_directories: ['_kernels'],
+  exclude_directories: ['_kernels', '__pycache__'],
 )
 subdir('src/mirlink/_kernels')

@@ -20,12 +20,18 @@ def hmdd_495(folder: Path, **annotations: object) -> mirlink.Dataset:
 
     known = np.zeros((495, 383))
     known[tuple(np.loadtxt(folder / "knowndiseasemirnainteraction.txt", dtype=int).T - 1)] = 1
-    first = masked("disease semantic similarity matrix 1.txt", "disease semantic similarity weighting matrix1.txt")
-    second = masked("disease semantic similarity matrix 2.txt", "disease semantic similarity weighting matrix 2.txt")
+    first = masked(
+        "disease semantic similarity matrix 1.txt", "disease semantic similarity weighting matrix1.txt"
+    )
+    second = masked(
+        "disease semantic similarity matrix 2.txt", "disease semantic similarity weighting matrix 2.txt"
+    )
     return mirlink.Dataset(
         pd.DataFrame(known, index=names("miRNA name.xlsx"), columns=names("disease name.xlsx")),
         disease_similarity=(first + second) / 2,
-        functional_similarity=masked("functional similarity matrix.txt", "Functional similarity weighting matrix.txt"),
+        functional_similarity=masked(
+            "functional similarity matrix.txt", "Functional similarity weighting matrix.txt"
+        ),
         **annotations,
     )
 
@@ -43,7 +49,9 @@ def hmdd_550(folder: Path, **annotations: object) -> mirlink.Dataset:
 def hmdd_853(folder: Path, **annotations: object) -> mirlink.Dataset:
     """The processed HMDD v3.2 set of 853 × 591, with its disease similarity."""
     folder = folder / "hmdd3.2-853x591"
-    mirnas, diseases = (list(pd.read_csv(folder / file).iloc[:, 0]) for file in ("miR_name.csv", "dis_name.csv"))
+    mirnas, diseases = (
+        list(pd.read_csv(folder / file).iloc[:, 0]) for file in ("miR_name.csv", "dis_name.csv")
+    )
     return mirlink.Dataset(
         pd.DataFrame(np.loadtxt(folder / "m_d.csv", delimiter=","), index=mirnas, columns=diseases),
         disease_similarity=np.loadtxt(folder / "d_d_s.csv", delimiter=","),

@@ -62,6 +62,8 @@ def exact_solution(similarity: np.ndarray, labels: np.ndarray, alpha: float = 1.
         return labels
     rows = cvxpy.Variable(labels.shape)
     lengths = cvxpy.norm(rows[i] - rows[j], axis=1)
-    problem = cvxpy.Problem(cvxpy.Minimize(alpha * similarity[i, j] @ lengths + cvxpy.sum_squares(rows - labels)))
+    problem = cvxpy.Problem(
+        cvxpy.Minimize(alpha * similarity[i, j] @ lengths + cvxpy.sum_squares(rows - labels))
+    )
     problem.solve(solver=cvxpy.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
     return rows.value

@@ -35,7 +35,11 @@ def semantic(ontology: Ontology, names: list[str], method: str) -> np.ndarray:
         return (semantic(ontology, names, "decay") + semantic(ontology, names, "information")) / 2
     columns: dict[str, int] = {}
     entries = [
-        (row, columns.setdefault(term, len(columns)), sum(0.5**k for k in ks) if method == "decay_sum" else 0.5 ** min(ks))
+        (
+            row,
+            columns.setdefault(term, len(columns)),
+            sum(0.5**k for k in ks) if method == "decay_sum" else 0.5 ** min(ks),
+        )
         for row, distances in enumerate(ancestor_distances(ontology, names))
         for term, ks in distances.items()
     ]

@@ -50,7 +50,9 @@ def test_only_filled_rows_are_forgotten(small, n_gaps, decimals):
 def test_filled_zeros_are_forgotten(small):
     semantic = small.semantic().to_numpy()
     filled = np.where(semantic == 0, small.gaussian("disease"), semantic)
-    assert_array_equal(strict_values(small, "disease_similarity", filled), np.where(semantic == 0, np.nan, semantic))
+    assert_array_equal(
+        strict_values(small, "disease_similarity", filled), np.where(semantic == 0, np.nan, semantic)
+    )
 
 
 @pytest.mark.parametrize("share", [0.5, 0.2, 0.9])

@@ -44,7 +44,10 @@ def assert_folds_equal_refits(model, data, folds):
 @pytest.mark.parametrize("seed", range(12))
 def test_scores_match_a_general_convex_solver(seed):
     data, alpha = random_data(seed, largest=(20, 16))
-    known, between = data.known.astype(float), np.nan_to_num(data.semantic()) * ~np.eye(data.shape[1], dtype=bool)
+    known, between = (
+        data.known.astype(float),
+        np.nan_to_num(data.semantic()) * ~np.eye(data.shape[1], dtype=bool),
+    )
     between += plain.nearest_links(data.known, np.flatnonzero(~between.any(axis=1)), 5)
     by_mirna = plain.exact_solution(data.functional().to_numpy(), known, alpha)
     expected = 0.3 * by_mirna + 0.7 * plain.exact_solution(between, known.T, alpha).T
@@ -59,7 +62,10 @@ def test_folds_equal_cold_fits(seed):
     rows, columns = np.nonzero(data.known)
     emptying = [data.known.sum(axis=1)[rows].argmin(), data.known.sum(axis=0)[columns].argmin()]
     several = rng.choice(len(rows), 3, replace=False)
-    folds = [*single_folds(data, [*emptying, *rng.choice(len(rows), 3)]), Fold(rows[several], columns[several])]
+    folds = [
+        *single_folds(data, [*emptying, *rng.choice(len(rows), 3)]),
+        Fold(rows[several], columns[several]),
+    ]
     protocol = "published" if seed % 4 == 0 else "strict"
     assert_folds_equal_refits(L1Graph(alpha=alpha), data.for_protocol(protocol), folds)
 
@@ -116,7 +122,9 @@ def test_diseases_without_an_ontology_get_meaningful_rankings():
     assert mirlink.evaluate(L1Graph(), data, mirlink.KFold(5)).auc_local > 0.75
 
 
-@pytest.mark.parametrize("matrix", [[[1]], [[1, 0, 0]], [[0], [1]], np.ones((3, 2)), np.eye(3), [[1, 0], [0, 0]]])
+@pytest.mark.parametrize(
+    "matrix", [[[1]], [[1, 0, 0]], [[0], [1]], np.ones((3, 2)), np.eye(3), [[1, 0], [0, 0]]]
+)
 def test_degenerate_data(matrix):
     data = Dataset(matrix)
     assert np.isfinite(L1Graph().fit(data).scores_).all(axis=None)
@@ -133,7 +141,8 @@ def test_stopping_early_warns(small):
 
 
 @pytest.mark.parametrize(
-    "parameter", [{"alpha": -1}, {"alpha": np.nan}, {"mix": 2}, {"tol": 0}, {"max_iter": 0}, {"semantic": "x"}]
+    "parameter",
+    [{"alpha": -1}, {"alpha": np.nan}, {"mix": 2}, {"tol": 0}, {"max_iter": 0}, {"semantic": "x"}],
 )
 def test_bad_parameters_are_named(small, parameter):
     with pytest.raises(InputError, match=next(iter(parameter))):
@@ -143,10 +152,14 @@ def test_bad_parameters_are_named(small, parameter):
 def test_reaches_the_published_iterations_optimum(hmdd_550):
     known = hmdd_550.known.astype(float)
     by_mirna, by_disease = (L1Graph(mix=mix, tol=1e-6).fit(hmdd_550).scores_.to_numpy() for mix in (1, 0))
-    assert plain.objective(hmdd_550.functional().to_numpy(), known, by_mirna) == pytest.approx(5164.2855, abs=2e-3)
+    assert plain.objective(hmdd_550.functional().to_numpy(), known, by_mirna) == pytest.approx(
+        5164.2855, abs=2e-3
+    )
     between = hmdd_550.semantic().to_numpy()
     assert plain.objective(between, known.T, by_disease.T) == pytest.approx(4600.1967, abs=2e-3)
-    assert_allclose(L1Graph(mix=0).fit(hmdd_550).scores_.T, plain.published_iteration(between, known.T), atol=1e-3)
+    assert_allclose(
+        L1Graph(mix=0).fit(hmdd_550).scores_.T, plain.published_iteration(between, known.T), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize(("table", "organ"), [(3, "Lung"), (4, "Ovarian"), (5, "Prostatic"), (6, "Breast")])

@@ -47,7 +47,9 @@ def test_one_step_on_a_contracted_graph(shape, density):
     summed = members.T @ labels
     expected = np.linalg.solve(np.diag(graph.mass) + laplacian(between + between.T), summed)
     assert_allclose(state.positions[:, : shape[1]], expected, atol=1e-12)
-    assert_allclose(state.measured, np.linalg.norm(expected[graph.heads] - expected[graph.tails], axis=1), atol=1e-12)
+    assert_allclose(
+        state.measured, np.linalg.norm(expected[graph.heads] - expected[graph.tails], axis=1), atol=1e-12
+    )
     pulls = fusion.pulls(state.positions, graph.mass, state.labels.start, graph.nodes[state.labels.rows])
     assert_allclose(pulls, np.linalg.norm(summed - graph.mass[:, None] * expected, axis=1), atol=1e-4)
 
@@ -56,7 +58,9 @@ def test_one_step_on_a_contracted_graph(shape, density):
     first = state.clumps(lengths, 0.2)
     assert_array_equal(first, np.unique(component, return_index=True)[1][component])
     fusion.centre(state.positions, graph.mass, first)
-    centres = [np.average(expected[first == root], axis=0, weights=graph.mass[first == root]) for root in first]
+    centres = [
+        np.average(expected[first == root], axis=0, weights=graph.mass[first == root]) for root in first
+    ]
     assert_allclose(state.positions[first, : shape[1]], centres, atol=1e-12)
 
 
@@ -77,9 +81,15 @@ def test_turns_and_blend(shape):
     rng, (n, p) = np.random.default_rng(shape), shape
     old, new, other = fusion.new_positions(n, p), fusion.new_positions(n, p), fusion.new_positions(p, n)
     old[:, :p], new[:, :p], other[:, :n] = rng.random(shape), rng.random(shape), rng.random(shape).T
-    units = [(x - x[0]) / np.maximum(np.linalg.norm(x - x[0], axis=1, keepdims=True), 0.01) for x in (old, new)]
+    units = [
+        (x - x[0]) / np.maximum(np.linalg.norm(x - x[0], axis=1, keepdims=True), 0.01) for x in (old, new)
+    ]
     assert_allclose(fusion.turns(old, new, 0, 0.01), np.linalg.norm(units[0] - units[1], axis=1), atol=1e-12)
-    rows, columns, out = rng.integers(n, size=n, dtype=np.intc), rng.integers(p, size=p, dtype=np.intc), np.empty(shape)
+    rows, columns, out = (
+        rng.integers(n, size=n, dtype=np.intc),
+        rng.integers(p, size=p, dtype=np.intc),
+        np.empty(shape),
+    )
     fusion.blend(old, rows, other, columns, 0.25, out)
     assert_allclose(out, 0.25 * old[rows, :p] + 0.75 * other[columns, :n].T)
 
@@ -99,7 +109,9 @@ def test_nearest_links(shape, density):
     _, known, rng = problem(shape, density)
     alone = np.flatnonzero(rng.random(shape[1]) < 0.6).astype(np.intc)
     by_mirna, by_disease, links = Labels.of(known), Labels.of(known.T), np.zeros((shape[1],) * 2)
-    profiles.link_nearest(by_mirna.start, by_mirna.rows, by_disease.start, by_disease.rows, alone, 3, 1, links)
+    profiles.link_nearest(
+        by_mirna.start, by_mirna.rows, by_disease.start, by_disease.rows, alone, 3, 1, links
+    )
     assert_allclose(links, plain.nearest_links(known, alone, 3), atol=1e-14)
 
 

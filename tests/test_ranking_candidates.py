@@ -15,7 +15,12 @@ from mirlink.ontology import Ontology, Term
 def model():
     ontology = Ontology(
         Term(name, tree_numbers=(number,))
-        for name, number in [("Tumour", "C04"), ("Lung Tumour", "C04.1"), ("Oat Cell", "C04.1.1"), ("Gout", "C05")]
+        for name, number in [
+            ("Tumour", "C04"),
+            ("Lung Tumour", "C04.1"),
+            ("Oat Cell", "C04.1.1"),
+            ("Gout", "C05"),
+        ]
     )
     known = pd.DataFrame(
         [[0, 0, 1, 1], [0, 1, 0, 0], [0, 0, 0, 1], [1, 0, 0, 0], [0, 0, 0, 1]],

@@ -52,7 +52,9 @@ def test_semantic_by_hand():
     )
     # leaf reaches root at distances 1 and 2, and never reaches middle's other parent.
     assert similarity.semantic(ontology, ["leaf", "root"]).iloc[0, 1] == pytest.approx(1.5 / 3)
-    assert similarity.semantic(ontology, ["leaf", "root"], "decay_sum").iloc[0, 1] == pytest.approx(1.75 / 3.25)
+    assert similarity.semantic(ontology, ["leaf", "root"], "decay_sum").iloc[0, 1] == pytest.approx(
+        1.75 / 3.25
+    )
     assert similarity.semantic(ontology, ["leaf", "elsewhere"]).iloc[0, 1] == 0
     assert_array_equal(similarity.semantic(ontology, ["leaf", "absent"], "mean"), [[1, np.nan], [np.nan, 1]])
     assert similarity.semantic(ontology, []).shape == (0, 0)
@@ -66,9 +68,13 @@ def test_functional_and_gaussian_match_their_twins(shape, density):
     between = np.where(rng.random((shape[1],) * 2) < 0.2, np.nan, rng.random((shape[1],) * 2))
     filled = np.where(np.isnan(between), np.eye(shape[1]), between)
     for layout in LAYOUTS:
-        assert_allclose(similarity.functional(layout(known), layout(between)), plain.functional(known, filled))
+        assert_allclose(
+            similarity.functional(layout(known), layout(between)), plain.functional(known, filled)
+        )
         assert_allclose(similarity.gaussian(layout(known)), plain.gaussian(known))
-    assert_allclose(similarity.functional(sparse.coo_matrix(known)), plain.functional(known, np.eye(shape[1])))
+    assert_allclose(
+        similarity.functional(sparse.coo_matrix(known)), plain.functional(known, np.eye(shape[1]))
+    )
     real = known * rng.normal(size=shape)
     for form in (np.asarray, sparse.csr_array):
         assert_allclose(similarity.gaussian(form(real)), plain.gaussian(real), atol=1e-12)
@@ -76,7 +82,9 @@ def test_functional_and_gaussian_match_their_twins(shape, density):
 
 
 def test_empty_inputs():
-    assert similarity.gaussian(np.zeros((0, 3))).shape == similarity.functional(np.zeros((0, 3))).shape == (0, 0)
+    assert (
+        similarity.gaussian(np.zeros((0, 3))).shape == similarity.functional(np.zeros((0, 3))).shape == (0, 0)
+    )
     assert_array_equal(similarity.gaussian(np.zeros((2, 0))), np.ones((2, 2)))
     assert np.isnan(similarity.functional(np.zeros((2, 0)))).all()
 
@@ -107,7 +115,10 @@ def test_thread_count_changes_nothing():
         (lambda: similarity.gaussian([1, 0]), "two-dimensional"),
         (lambda: similarity.gaussian([["a"]]), "matrix of numbers"),
         (lambda: similarity.gaussian([[np.nan]]), "NaN"),
-        (lambda: similarity.gaussian(sparse.csr_array(([1.0], [7], [0, 1]), shape=(1, 2))), "not a valid sparse"),
+        (
+            lambda: similarity.gaussian(sparse.csr_array(([1.0], [7], [0, 1]), shape=(1, 2))),
+            "not a valid sparse",
+        ),
         (lambda: similarity.semantic(Ontology([Term("a")]), ["a"], "wang"), "decay_sum"),
         (lambda: similarity.semantic(Ontology([Term("a", "A", parents=("A",))]), ["a"]), "cycle"),
     ],

@@ -23,7 +23,9 @@ def derived_entries(supplied: Floats, gaussian: Floats, functional: Iterable[Flo
     remaining = np.where(derived, np.nan, supplied)
     if _mirrors_equal_profiles(remaining, gaussian == 1):
         derived[:] = True
-    elif any(_agrees_beyond_chance(remaining, _scaled(c, remaining, tolerance), tolerance) for c in candidates):
+    elif any(
+        _agrees_beyond_chance(remaining, _scaled(c, remaining, tolerance), tolerance) for c in candidates
+    ):
         raise InputError(
             f"{what} is blended with a similarity computed from these associations, which would leak "
             "held-out pairs. Pass only its independent part, or use protocol='published'."
@@ -59,7 +61,9 @@ def _at_fitted_bandwidth(supplied: Floats, gaussian: Floats, tolerance: float) -
     """Another bandwidth raises the kernel to a power: take the power that most entries allow."""
     usable = _informative(supplied) & (gaussian > 0) & (gaussian < 1)
     given, scale = supplied[usable], np.log(gaussian[usable])
-    return gaussian ** _most_agreed(np.log(given + 0.99 * tolerance) / scale, np.log(given - 0.99 * tolerance) / scale)
+    return gaussian ** _most_agreed(
+        np.log(given + 0.99 * tolerance) / scale, np.log(given - 0.99 * tolerance) / scale
+    )
 
 
 def _scaled(candidate: Floats, supplied: Floats, tolerance: float) -> Floats:
@@ -74,7 +78,11 @@ def _mirrors_equal_profiles(supplied: Floats, equal: Bools) -> bool:
     known = np.triu(~np.isnan(supplied), 1)
     ones = supplied >= 1 - 1e-6
     between_equal, between_others = ones[known & equal], ones[known & ~equal]
-    return len(between_equal) >= 10 and between_equal.mean() > 0.9 and between_others.sum() < 0.1 * len(between_others)
+    return (
+        len(between_equal) >= 10
+        and between_equal.mean() > 0.9
+        and between_others.sum() < 0.1 * len(between_others)
+    )
 
 
 def _agrees_beyond_chance(supplied: Floats, candidate: Floats, tolerance: float) -> bool:
@@ -102,4 +110,6 @@ def _gaps(agree: Bools, supplied: Floats) -> Bools:
     rows = (agree | np.isnan(supplied)).all(axis=1)
     whole = rows[:, None] | rows[None, :]
     rest = _informative(supplied) & ~whole
-    return agree if np.count_nonzero(agree & rest) > 0.05 * np.count_nonzero(rest) or not rows.any() else whole
+    return (
+        agree if np.count_nonzero(agree & rest) > 0.05 * np.count_nonzero(rest) or not rows.any() else whole
+    )

@@ -11,7 +11,6 @@ from mirlink._types import Bools, Floats
 from mirlink.errors import InputError
 
 
-
 def numeric(values: Any, what: str) -> Any:
     """`values` as a two-dimensional array of real numbers, copied only if it must be."""
     if sparse.issparse(values):

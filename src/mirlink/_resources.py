@@ -18,6 +18,7 @@ from mirlink.errors import InputError, TooLargeError
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _CONTAINER_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _ALWAYS_FITS = 2**27
+_IMPORTED_IN = os.getpid()
 
 
 @cache
@@ -27,7 +28,6 @@ def _usable_cores() -> int:
 
 
 def _inside_worker() -> bool:
-    # One thread also keeps a forked child clear of the parent's OpenMP pool, which would hang it.
     backend, _ = joblib.parallel.get_active_backend()
     return multiprocessing.parent_process() is not None or bool(backend.nesting_level)
 
@@ -47,7 +47,8 @@ def thread_count(n_jobs: int | None = None) -> int:
 
 def kernel_threads(n_jobs: int | None = None) -> int:
     """Like `thread_count`, but never more than there are cores: spinning OpenMP threads would crawl."""
-    return min(thread_count(n_jobs), _usable_cores())
+    # A forked child would wait for ever on its parent's OpenMP threads.
+    return min(thread_count(n_jobs), _usable_cores() if os.getpid() == _IMPORTED_IN else 1)
 
 
 @contextmanager

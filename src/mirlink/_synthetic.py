@@ -35,7 +35,9 @@ def synthetic(n_mirnas: int = 150, n_diseases: int = 100, n_pairs: int = 1500, *
     cells = np.argpartition(np.where(chosen, -1, arrival), n_pairs - 1, axis=None)[:n_pairs]
     rows, columns = np.unravel_index(cells[np.lexsort((cells, arrival.flat[cells]))], arrival.shape)
 
-    records = pd.DataFrame({"mirna": mirnas[rows], "disease": diseases[columns], "pmid": np.arange(n_pairs) + 1})
+    records = pd.DataFrame(
+        {"mirna": mirnas[rows], "disease": diseases[columns], "pmid": np.arange(n_pairs) + 1}
+    )
     records = records.sort_values(["mirna", "disease"])
     return Dataset.from_records(records, ontology=_ontology(list(diseases), organ.tolist(), rng))
 

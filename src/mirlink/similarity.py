@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mirlink._kernels import dag, profiles as profile_kernels
+from mirlink._kernels import dag
+from mirlink._kernels import profiles as profile_kernels
 from mirlink._matrices import aligned_similarity, binary, numeric
 from mirlink._resources import kernel_threads, require_memory, serial_blas
 from mirlink._types import Floats, Ints
@@ -85,7 +86,9 @@ def functional(associations: Any, disease_similarity: Any = None, *, n_jobs: int
         binary(associations)
     labelled = isinstance(associations, pd.DataFrame)
     diseases = associations.columns if labelled else pd.RangeIndex(rows.shape[1])
-    threads = _threads_for(rows.shape[0], "Functional similarity", n_jobs, extra=rows.shape[1] * sum(rows.shape))
+    threads = _threads_for(
+        rows.shape[0], "Functional similarity", n_jobs, extra=rows.shape[1] * sum(rows.shape)
+    )
     if disease_similarity is None:
         between = np.eye(len(diseases))
     else:

@@ -1,4 +1,3 @@
-fs = import('fs')
 cc = meson.get_compiler('c')
 openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
 
@@ -12,14 +11,12 @@ c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-f
 # GCC's unroll-and-jam turns sums of sparsely chosen rows into scalar gathers.
 c_args += cc.get_supported_arguments('-fno-loop-unroll-and-jam')
 
-foreach kernel : ['dag', 'profiles', 'fusion', 'graphs', 'inverse', 'ranking', 'svr', 'pairs']
-  if fs.exists(kernel + '.pyx')
-    py.extension_module(
-      kernel, kernel + '.pyx',
-      cython_args: cython_args, c_args: c_args, dependencies: openmp,
-      install: true, subdir: 'mirlink/_kernels',
-    )
-    py.install_sources(kernel + '.pyi', subdir: 'mirlink/_kernels')
-  endif
+foreach kernel : ['dag', 'fusion', 'graphs', 'inverse', 'pairs', 'profiles', 'ranking', 'svr']
+  py.extension_module(
+    kernel, kernel + '.pyx',
+    cython_args: cython_args, c_args: c_args, dependencies: openmp,
+    install: true, subdir: 'mirlink/_kernels',
+  )
+  py.install_sources(kernel + '.pyi', subdir: 'mirlink/_kernels')
 endforeach
 py.install_sources('__init__.py', subdir: 'mirlink/_kernels')

@@ -26,7 +26,9 @@ class OutputFile(click.Path):
 def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds `output` and `as_json`."""
     command = click.option("--json", "as_json", is_flag=True, help="Write JSON instead of TSV.")(command)
-    return click.option("-o", "--output", type=OutputFile(), help="Write to this file (.csv: commas).")(command)
+    return click.option("-o", "--output", type=OutputFile(), help="Write to this file (.csv: commas).")(
+        command
+    )
 
 
 def print_table(table: "pd.DataFrame", output: Path | None, as_json: bool, *, index: bool = False) -> None:

@@ -39,7 +39,9 @@ def replacing(path: StrPath) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_table(table: pd.DataFrame, target: StrPath | TextIO, *, index: bool = False, sep: str = "\t") -> None:
+def write_table(
+    table: pd.DataFrame, target: StrPath | TextIO, *, index: bool = False, sep: str = "\t"
+) -> None:
     """Write UTF-8 delimited text that no spreadsheet will run as a formula."""
     safe = table.rename(index=_as_text, columns=_as_text).rename_axis(index=_as_text(table.index.name))
     for position, dtype in enumerate(safe.dtypes):

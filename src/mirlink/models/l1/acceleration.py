@@ -45,7 +45,9 @@ class Anderson:
         steps, gram = self._residual_steps[: self._count], self._gram[: self._count, : self._count]
         gram[slot] = gram[:, slot] = steps @ steps[slot]
         gram[slot, slot] = gram[slot, slot] * (1 + 1e-8) + 1e-300
-        mixed = _near(image - np.linalg.solve(gram, steps @ residual) @ self._image_steps[: self._count], image)
+        mixed = _near(
+            image - np.linalg.solve(gram, steps @ residual) @ self._image_steps[: self._count], image
+        )
         if ((mixed - point) * self._importance) @ residual >= 0:
             return mixed
         # Mixing heads for any fixed point, even a false fusion that the iteration is leaving: go the other way.

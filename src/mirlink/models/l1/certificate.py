@@ -27,7 +27,9 @@ _COSTLY_GROUP = 300
 class Certificate:
     """A solution on a contracted graph, in whose groups each row's edges have `slack` weight to spare."""
 
-    def __init__(self, weights: Floats, labels: Labels, rough: Iterate, slack: float, stopping: Stopping) -> None:
+    def __init__(
+        self, weights: Floats, labels: Labels, rough: Iterate, slack: float, stopping: Stopping
+    ) -> None:
         self._floor = stopping.floor
         self.solution = rough
         self.residuals: list[float] = []

@@ -88,13 +88,13 @@ class L1Graph(Model):
         self._check(data)
         if not data.functional_is_frozen:
             data = data.for_protocol("strict")
-        patched = None
+        key, patched = ("l1", *self.get_params().values()), None
         for fold in folds:
             if len(fold.rows) > _FEW_PAIRS:
                 yield clone(self).fit(data.without(fold)).scores_.to_numpy()
                 continue
             with self._threads():
-                full = data.cached(("l1", *self.get_params().values()), lambda: _FullData(self, data))
+                full = data.cached(key, lambda: _FullData(self, data))
                 by_mirna = full.by_mirna.without(fold.rows, fold.columns)
                 by_disease = full.by_disease.without(fold.columns, fold.rows)
                 links = full.links.given(by_mirna, by_disease) if full.links.depend_on_pairs else None

@@ -81,7 +81,9 @@ class Iterate:
         for column in np.flatnonzero(np.diff(other.labels.start - self.labels.start)):
             old = other.positions[:, column].copy()
             new = other._inverse[self.graph.nodes[self.labels.column(column)]].sum(axis=0)
-            squares += np.square(new.take(heads) - new.take(tails)) - np.square(old.take(heads) - old.take(tails))
+            squares += np.square(new.take(heads) - new.take(tails)) - np.square(
+                old.take(heads) - old.take(tails)
+            )
             self.positions[:, column] = new
         self._assess(other.lengths, np.sqrt(np.abs(squares)))
 

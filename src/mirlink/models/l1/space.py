@@ -59,7 +59,9 @@ class WarmSpace:
             change += np.abs(weights - self._weights).sum(axis=1)
         for certificate in map(self._certificate, _SLACKS):
             if certificate.allows(change):
-                graph = certificate.solution.graph if weights is None else Graph.of(weights, certificate.groups)
+                graph = (
+                    certificate.solution.graph if weights is None else Graph.of(weights, certificate.groups)
+                )
                 solution = solve(graph, labels, self._stopping, certificate.solution)
                 if certificate.allows(change, solution):
                     break
@@ -67,7 +69,9 @@ class WarmSpace:
 
     def _certificate(self, slack: float) -> Certificate:
         if slack not in self._certificates:
-            self._certificates[slack] = Certificate(self._weights, self._labels, self._start, slack, self._tight)
+            self._certificates[slack] = Certificate(
+                self._weights, self._labels, self._start, slack, self._tight
+            )
         return self._certificates[slack]
 
 

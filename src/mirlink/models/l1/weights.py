@@ -1,9 +1,7 @@
 """The edge weights of the two spaces, for a data set and for its folds."""
 
 import numpy as np
-from scipy import sparse
 
-from mirlink import similarity
 from mirlink._kernels import graphs, profiles
 from mirlink._types import Floats, Ints
 from mirlink.dataset import Dataset
@@ -45,7 +43,9 @@ class MirnaWeightUpdates:
         np.fill_diagonal(self._between, np.nan_to_num(between.diagonal(), nan=1))
         self._best = np.column_stack([self._best_matches(by_disease.column(m)) for m in range(data.shape[0])])
         given = data.mirna_similarity
-        self._fallback = None if given is None else graphs.edge_weights(np.ascontiguousarray(given), None, scale)
+        self._fallback = (
+            None if given is None else graphs.edge_weights(np.ascontiguousarray(given), None, scale)
+        )
 
     def row(self, mirna: int, by_disease: Labels) -> Floats:
         """The weights of `mirna`, if it alone has other diseases than in the full data."""
@@ -53,7 +53,9 @@ class MirnaWeightUpdates:
         owners = np.repeat(np.arange(len(sizes)), sizes)
         matched = np.bincount(owners, self._best_matches(own)[by_disease.rows], len(sizes))
         weights = self._scale * (matched + self._best[own].sum(axis=0)) / np.maximum(sizes + len(own), 1)
-        weights = np.where(sizes * len(own) > 0, weights, 0 if self._fallback is None else self._fallback[mirna])
+        weights = np.where(
+            sizes * len(own) > 0, weights, 0 if self._fallback is None else self._fallback[mirna]
+        )
         weights[mirna] = 0
         return weights
 

@@ -1,0 +1,110 @@
+"""Threads, processes, imports and memory limits."""
+
+import ast
+import multiprocessing
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_info
+
+import mirlink
+from mirlink import _resources
+from mirlink._resources import kernel_threads, limit_threads, serial_blas, thread_count
+from mirlink.errors import InputError, TooLargeError
+
+MODELS = [mirlink.L1Graph(), mirlink.NSEMDA(solver="compiled"), mirlink.StackedRanker()]
+
+
+@pytest.fixture(scope="module")
+def data():
+    return mirlink.synthetic(130, 125, 900)
+
+
+def scores(model, data):
+    return copy(model).fit(copy(data)).scores_.to_numpy()
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+def test_python_threads_and_workers_get_the_same_scores(model, data):
+    expected, pools = scores(model, data), threadpool_info()
+    with ThreadPoolExecutor(3) as pool:
+        found = [job.result(timeout=200) for job in [pool.submit(scores, model, data) for _ in range(3)]]
+    found += joblib.Parallel(2, timeout=200)(joblib.delayed(scores)(model, data) for _ in range(2))
+    for each in found:
+        assert_array_equal(each, expected)
+    assert threadpool_info() == pools
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_does_not_hang(data):
+    expected = scores(mirlink.L1Graph(n_jobs=2), data)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        for n_jobs in (None, 2):
+            assert_array_equal(
+                pool.apply_async(scores, (mirlink.L1Graph(n_jobs=n_jobs), data)).get(60), expected
+            )
+
+
+def test_thread_counts(monkeypatch):
+    monkeypatch.setattr(_resources, "_usable_cores", lambda: 16)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert [thread_count(n) for n in (None, -1, -2, 3, 64)] == [16, 16, 15, 3, 64]
+    assert kernel_threads(64) == 16
+    with limit_threads(5):
+        assert thread_count() == 5
+    monkeypatch.setenv("OMP_NUM_THREADS", "4,2")
+    assert thread_count() == 4
+    assert joblib.Parallel(2, prefer="threads")(joblib.delayed(thread_count)() for _ in range(2)) == [1, 1]
+    with pytest.raises(InputError, match="n_jobs"):
+        thread_count(0)
+
+
+def test_blas_is_held_to_one_thread():
+    with serial_blas:
+        assert all(pool["num_threads"] == 1 for pool in threadpool_info() if pool["user_api"] == "blas")
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+def test_work_that_cannot_fit_is_refused(model, monkeypatch):
+    monkeypatch.setattr(_resources, "available_memory", lambda: 10**8)
+    with pytest.raises(TooLargeError, match=r"needs about .* GB"):
+        model.fit(np.eye(3000, dtype=bool))
+
+
+def test_kernels_leave_subnormals_alone(data):
+    mirlink.L1Graph().fit(data)
+    assert np.float64(sys.float_info.min) / 4 > 0
+
+
+@pytest.mark.parametrize(
+    "code", ["import mirlink", "from mirlink.cli import main; main(['--help'], standalone_mode=False)"]
+)
+def test_starting_imports_nothing_heavy(code):
+    check = f"{code}\nimport sys; assert not {{'numpy', 'pandas', 'scipy', 'sklearn'}} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True, capture_output=True)
+
+
+def test_imports_run_one_way():
+    layers = ["_kernels", "similarity", "dataset", "models", "validation", "report", "cli"]
+    source = Path(__file__).parents[1] / "src/mirlink"
+    upward = []
+    for depth, layer in enumerate(layers):
+        for file in [*source.glob(f"{layer}.py"), *source.glob(f"{layer}/**/*.py")]:
+            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+                if isinstance(node, ast.ImportFrom | ast.Import):
+                    prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                    parts = [f"{prefix}{alias.name}.".split(".")[:2] for alias in node.names]
+                    upward += [
+                        (file.name, part)
+                        for top, part in parts
+                        if top == "mirlink" and part in layers[depth + 1 :]
+                    ]
+    assert upward == []

@@ -79,7 +79,7 @@ def print_fold_accuracy(sample: int = 600) -> None:
         Parallel(CORES)(delayed(fold_errors)(data, part) for part in np.array_split(pairs, CORES))
     )
     print(
-        f"\n{sample} folds against cold fits at tol=1e-6: median {np.median(errors):.1e}, largest {errors.max():.1e}"
+        f"\n{sample} folds against tight fits: median {np.median(errors):.1e}, largest {errors.max():.1e}"
     )
 
 

@@ -18,7 +18,9 @@ from .models.popularity import Popularity as Popularity
 from .models.stacked import StackedRanker as StackedRanker
 from .ontology import Ontology as Ontology
 from .report.page import write_report as write_report
+from .validation.cases import CaseStudy as CaseStudy
 from .validation.cases import case_study as case_study
+from .validation.comparison import Comparison as Comparison
 from .validation.comparison import compare as compare
 from .validation.evaluation import evaluate as evaluate
 from .validation.exchange import export_folds as export_folds

@@ -106,9 +106,9 @@ def _agrees_beyond_chance(supplied: Floats, candidate: Floats, tolerance: float)
 
 
 def _gaps(agree: Bools, supplied: Floats) -> Bools:
-    """The filled gaps, without the entries that agree by accident: their pattern would depend on the pairs."""
+    """The filled gaps, less the entries that agree by accident: their pattern would depend on the pairs."""
     rows = (agree | np.isnan(supplied)).all(axis=1)
-    whole = rows[:, None] | rows[None, :]
+    whole = np.logical_or.outer(rows, rows)
     rest = _informative(supplied) & ~whole
     return (
         agree if np.count_nonzero(agree & rest) > 0.05 * np.count_nonzero(rest) or not rows.any() else whole

@@ -33,7 +33,7 @@ def _inside_worker() -> bool:
 
 
 def thread_count(n_jobs: int | None = None) -> int:
-    """Threads or workers for `n_jobs`: None is all usable cores, or one inside a worker; -2 is all but one."""
+    """Cores for `n_jobs`: None is all usable ones, or one inside a worker; -2 is all but one."""
     if n_jobs is None:
         return _thread_limit.get() or (1 if _inside_worker() else thread_count(-1))
     if not isinstance(n_jobs, Integral) or n_jobs == 0:

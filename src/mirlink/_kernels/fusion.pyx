@@ -85,7 +85,7 @@ cdef dispatched _spread_block(
 def spread(
     const double[:, ::1] inverse, const int[::1] start, const int[::1] nodes, double[:, ::1] out, int threads
 ):
-    """Write inverse @ labels to `new_positions`, for labels given as the nodes that have a 1 in each column."""
+    """Write inverse @ labels to `new_positions`. Labels come as the nodes with a 1 in each column."""
     cdef Py_ssize_t n = inverse.shape[0], block
     cdef const int* listed = &nodes[0] if nodes.shape[0] else NULL
     cdef double[:, ::1] panels = new_positions(threads, n * NODES)

@@ -50,7 +50,7 @@ class Anderson:
         )
         if ((mixed - point) * self._importance) @ residual >= 0:
             return mixed
-        # Mixing heads for any fixed point, even a false fusion that the iteration is leaving: go the other way.
+        # Mixing heads for any fixed point, even a false fusion that the iteration is leaving. Turn round.
         return _near(image + point - mixed, image)
 
 

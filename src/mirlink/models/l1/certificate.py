@@ -111,7 +111,7 @@ class _Flow:
         return np.abs(self._response(1 / np.maximum(1 - self._loads, 1e-9)))
 
     def _response(self, resistance: Floats) -> Floats:
-        """The Laplacian's pseudo-inverse: potentials per unit force, for conductances weights / resistance."""
+        """Potentials per unit force: the pseudo-inverse of the Laplacian of weights / resistance."""
         graph, n = self._graph, len(self.rows)
         # A constant added to the Laplacian makes it invertible, and comes off the inverse again.
         response, level = np.zeros((n, n)), (graph.weights / resistance).sum() / n**2

@@ -131,7 +131,8 @@ class L1Graph(Model):
             others = np.count_nonzero(groups == groups[columns[0]]) - 1
             if others >= _LARGE_GROUP:
                 logger.warning(
-                    "%s is fused with %d other diseases, which all share one ranking. A smaller alpha separates them.",
+                    "%s is fused with %d other diseases, which all share one ranking. "
+                    "A smaller alpha separates them.",
                     data.diseases[columns[0]],
                     others,
                 )
@@ -153,8 +154,8 @@ class L1Graph(Model):
         for space, fitted in (("miRNA", mirnas), ("disease", diseases)):
             if not fitted.converged:
                 warnings.warn(
-                    f"L1Graph stopped in {space} space with an estimated error of {fitted.residuals[-1]:.1e}, "
-                    f"above tol={self.tol}. Raise max_iter.",
+                    f"L1Graph stopped in {space} space with an estimated error of "
+                    f"{fitted.residuals[-1]:.1e}, above tol={self.tol}. Raise max_iter.",
                     ConvergenceWarning,
                     stacklevel=4,
                 )

@@ -78,7 +78,7 @@ class Iterate:
         # The inverse still holds, so only the columns that lost a label move.
         self.positions[:] = other.positions
         squares = np.square(other.measured)
-        for column in np.flatnonzero(np.diff(other.labels.start - self.labels.start)):
+        for column in np.flatnonzero(np.diff(other.labels.start - self.labels.start)).tolist():
             old = other.positions[:, column].copy()
             new = other._inverse[self.graph.nodes[self.labels.column(column)]].sum(axis=0)
             squares += np.square(new.take(heads) - new.take(tails)) - np.square(

@@ -55,6 +55,21 @@ def test_a_long_job_moves_to_workers_that_keep_to_one_thread(long_job):
     assert (processes != os.getpid()).mean() > 0.9
 
 
+def test_a_job_that_turns_out_long_still_moves_to_workers(monkeypatch):
+    home, fits = os.getpid(), []
+
+    def counted(known):
+        fits.append(None)
+        return process_id(known)
+
+    monkeypatch.setattr(runner, "_STARTING_WORKERS", 600)
+    monkeypatch.setattr(runner, "_PILOT", 1e-9)
+    monkeypatch.setattr(Schedule, "pace", property(lambda _: 1000.0 if len(fits) >= 20 else 0.001))
+    assert (
+        mirlink.evaluate(counted, DATA, mirlink.LeaveOneOut(40), n_jobs=2).pairs["score"] == home
+    ).sum() == 20
+
+
 def test_a_slow_first_fold_does_not_hold_up_the_others(long_job, tmp_path):
     home = os.getpid()
 

@@ -120,7 +120,7 @@ def aligned_scores(scores: Any, data: Dataset) -> Floats:
                     f"they lack {examples(wanted.difference(given, sort=False))}."
                 )
     if isinstance(scores, np.ma.MaskedArray):
-        scores = scores.astype(float).filled(np.nan)
+        scores = np.ma.filled(scores.astype(float), np.nan)
     array = np.ascontiguousarray(numeric(scores, "The scores"), dtype=np.float64)
     if array.shape != data.shape:
         hint = " Transpose them." if array.shape[::-1] == data.shape else ""

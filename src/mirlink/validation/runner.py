@@ -82,7 +82,8 @@ class _Run:
                     self._on_this_machine()
                 except UnsendableError as error:
                     warnings.warn(f"{error} Running in one process.", MirlinkWarning, stacklevel=5)
-                    self._schedule = Schedule(self._done)
+            # Whatever is not done by now runs here, even if it was once handed to workers.
+            self._schedule = Schedule(self._done)
             self._here(self._schedule.batches(_BATCH_HERE), self._threads_here, announce=True)
         for category, message in list(dict.fromkeys(self._outcome.warnings))[:_MOST_WARNINGS]:
             warnings.warn(message, category, stacklevel=5)
@@ -121,12 +122,9 @@ class _Run:
                 self._here(itertools.islice(self._schedule.batches(_BATCH_HERE), 1), self._threads_here)
             else:
                 self._first_round(memory)
-            # The first fold may have paid for set-up, so time more where there are plenty.
             self._here(self._pilot_batches(started), self._threads_here)
         workers = min(self._cores, len(self._schedule))
-        if workers < 2 or self._schedule.pace * len(self._schedule) * (1 - 1 / workers) < _STARTING_WORKERS:
-            return
-        if (workers := self._affordable(memory, workers)) < 2:
+        if workers < 2 or (workers := self._affordable(memory, workers)) < 2:
             return
         self._announce(workers)
         batches = self._schedule.batches(_BATCH_AWAY, workers)
@@ -137,12 +135,15 @@ class _Run:
                 self._take(batch)
 
     def _pilot_batches(self, started: float) -> Iterable[range]:
+        """Batches for as long as workers are not known to be sooner: later folds may prove slower."""
         schedule = self._schedule
         batches = schedule.batches(_PILOT)
-        while len(schedule) and (
-            time.perf_counter() < started + _PILOT
-            or (schedule.n_timed < 2 and (len(schedule) > 2 * _FEW_FOLDS or schedule.pace < 2 * _PILOT))
-        ):
+        while left := len(schedule):
+            # The first fold may have paid for set-up, so time another unless that would cost too much.
+            is_timed = schedule.n_timed > 1 or (left < 2 * _FEW_FOLDS and schedule.pace > 2 * _PILOT)
+            saving = schedule.pace * left * (1 - 1 / min(self._cores, left))
+            if is_timed and saving > _STARTING_WORKERS and time.perf_counter() > started + _PILOT:
+                return
             yield next(batches)
 
     def _first_round(self, memory: MemoryWatch) -> None:

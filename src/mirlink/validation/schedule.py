@@ -17,7 +17,7 @@ class Schedule:
     def __init__(self, done: Bools) -> None:
         edges = np.flatnonzero(np.diff(done, prepend=True, append=True)).reshape(-1, 2)
         self._pending = deque(range(start, stop) for start, stop in edges.tolist())
-        self._paces: deque[float] = deque(maxlen=16)
+        self._paces: deque[float] = deque(maxlen=5)
         self._largest = 1
         self._lock = threading.Lock()
 

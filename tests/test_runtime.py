@@ -12,7 +12,7 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import mirlink
 from mirlink import _resources
@@ -27,19 +27,23 @@ def data():
     return mirlink.synthetic(130, 125, 900)
 
 
+def blas_threads():
+    return {pool["filepath"]: pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
 def scores(model, data):
     return copy(model).fit(copy(data)).scores_.to_numpy()
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 def test_python_threads_and_workers_get_the_same_scores(model, data):
-    expected, pools = scores(model, data), threadpool_info()
+    expected, pools = scores(model, data), blas_threads()
     with ThreadPoolExecutor(3) as pool:
         found = [job.result(timeout=200) for job in [pool.submit(scores, model, data) for _ in range(3)]]
     found += joblib.Parallel(2, timeout=200)(joblib.delayed(scores)(model, data) for _ in range(2))
     for each in found:
         assert_array_equal(each, expected)
-    assert threadpool_info() == pools
+    assert blas_threads() == pools
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
@@ -67,9 +71,12 @@ def test_thread_counts(monkeypatch):
         thread_count(0)
 
 
-def test_blas_is_held_to_one_thread():
-    with serial_blas:
-        assert all(pool["num_threads"] == 1 for pool in threadpool_info() if pool["user_api"] == "blas")
+def test_blas_is_held_to_one_thread_inside_a_callers_own_limit():
+    with threadpool_limits(2):
+        before = blas_threads()
+        with serial_blas:
+            assert set(blas_threads().values()) <= {1}
+        assert blas_threads() == before
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
@@ -69,25 +69,42 @@ def _blas_pools() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _set_shared_blas_threads(counts: list[int]) -> None:
+    # threadpoolctl lets one living thread at a time change a process-wide pool, so use one that then ends.
+    def change() -> None:
+        for pool, count in zip(_blas_pools().lib_controllers, counts, strict=True):
+            pool.set_num_threads(count)
+
+    setter = threading.Thread(target=change)
+    setter.start()
+    setter.join()
+
+
 class _SerialBlas:
-    """Holds BLAS to one thread while any Python thread is inside. The limit is process-wide, so it counts."""
+    """Holds BLAS to one thread. Some libraries' limits are per thread, and others' shared by all inside."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._users = 0
-        self._limit = ExitStack()
+        self._limits: dict[int, list[Any]] = {}
+        self._before: list[int] = []
 
     def __enter__(self) -> None:
         with self._lock:
-            if not self._users:
-                self._limit.enter_context(_blas_pools().limit(limits=1))
-            self._users += 1
+            if not self._limits:
+                self._before = [pool.num_threads for pool in _blas_pools().lib_controllers]
+                _set_shared_blas_threads([1] * len(self._before))
+            self._limits.setdefault(threading.get_ident(), []).append(
+                _blas_pools().limit(limits=1).__enter__()
+            )
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.close()
+            own = self._limits[threading.get_ident()]
+            own.pop().__exit__(None, None, None)
+            if not own:
+                del self._limits[threading.get_ident()]
+            if not self._limits:
+                _set_shared_blas_threads(self._before)
 
 
 # Threaded BLAS sums in an order that depends on its thread count, and its pools fight with ours.

@@ -88,7 +88,7 @@ class Stack:
 
 def _is_enough(lessons: list[Lesson]) -> bool:
     counts = (sum(np.count_nonzero(each.labels == label) for each in lessons) for label in (True, False))
-    return min(counts) >= FEWEST_EXAMPLES
+    return bool(min(counts) >= FEWEST_EXAMPLES)
 
 
 def _require_memory(data: Dataset, exercises: int) -> None:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import logging
 import subprocess
 import sys
 
@@ -122,6 +123,52 @@ def test_a_failed_run_says_why_and_leaves_existing_files_whole(folder, arguments
     assert (folder / "out.tsv").read_text() == (folder / "page.html").read_text() == "kept"
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-o", "pairs.csv"],
+        ["--report", "./pairs.csv"],
+        ["--names-report", "same.csv"],
+        ["--evidence", "lab.csv", "-o", "lab.csv"],
+        ["--name-map", "lab.csv", "--names-report", "lab.csv"],
+        ["--evidence", "lab.xlsx:Sheet1", "--report", "lab.xlsx"],
+        ["-o", "new.tsv", "--names-report", "new.tsv"],
+    ],
+)
+def test_no_output_replaces_an_input_or_another_output(folder, arguments):
+    (folder / "same.csv").hardlink_to("pairs.csv")
+    for name in ("lab.csv", "lab.xlsx"):
+        (folder / name).write_text("kept")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert "the same file" in predict(*arguments, code=2).stderr
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_an_output_file_holds_what_its_name_says(folder):
+    expected = table(predict("--top", "1"))["mirna"].tolist()
+    for name, read in {
+        "a.json.gz": pd.read_json,
+        "a.CSV.gz": pd.read_csv,
+        "a.csv.tsv": pd.read_table,
+    }.items():
+        predict("--top", "1", "-o", name)
+        assert read(name)["mirna"].tolist() == expected
+    assert "not .xlsx" in predict("-o", "a.xlsx", code=2).stderr
+    assert not (folder / "a.xlsx").exists()
+
+
+def test_standard_output_is_utf8_whatever_the_code_page(folder):
+    (folder / "pairs.csv").write_text("miR-1,β-Thalassemia\nmiR-2,Gout\n", encoding="utf-8")
+    result = CliRunner(charset="cp1252").invoke(main, ["predict", "pairs.csv", "--model", "popularity"])
+    assert "β-Thalassemia".encode() in result.stdout_bytes
+
+
+def test_a_command_leaves_the_logger_as_it_was(caplog):
+    caplog.set_level("ERROR", "mirlink")
+    predict("--top", "1")
+    assert logging.getLogger("mirlink").level == logging.ERROR
+
+
 def test_a_full_disk_leaves_the_existing_file_whole(folder, monkeypatch):
     def write_half(self, path, **_):
         path.write_text("half")
@@ -149,6 +196,7 @@ def test_no_cell_is_a_live_formula(folder, name, delimiter):
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
 
 
+@pytest.mark.end_to_end
 def test_a_reader_that_stops_early_ends_the_command_quietly(folder):
     # The table is larger than a pipe's buffer, so the command is still writing when the reader leaves.
     arguments = ["predict", "pairs.csv", "--model", "popularity", "--explain", "--report", "page.html"]

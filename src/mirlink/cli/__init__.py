@@ -4,6 +4,7 @@ import logging
 import pkgutil
 import sys
 import warnings
+from functools import partial
 from typing import Any
 
 import click
@@ -43,6 +44,7 @@ def main(ctx: click.Context) -> None:
     """
     notes, logger = logging.StreamHandler(sys.stderr), logging.getLogger("mirlink")
     logger.addHandler(notes)
+    ctx.call_on_close(partial(logger.setLevel, logger.level))
     logger.setLevel(logging.INFO)
     ctx.call_on_close(lambda: logger.removeHandler(notes))
     ctx.with_resource(warnings.catch_warnings())

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mirlink.cli.printing import OutputFile
+from mirlink.cli.files import TableFile, refuse_overwriting
+from mirlink.cli.printing import print_table
 
 if TYPE_CHECKING:
     from mirlink.dataset import Dataset
@@ -55,7 +56,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "type": click.Choice(["keep", "drop"]),
         "help": "What to do with names that the ontology or miRBase lacks.  [default: keep]",
     },
-    "--names-report": {"type": OutputFile(), "help": "Write what became of each name, with suggestions."},
+    "--names-report": {"type": TableFile(), "help": "Write what became of each name, with suggestions."},
 }
 
 
@@ -64,6 +65,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_data(associations: str, **arguments: Any) -> Any:
+        refuse_overwriting(click.get_current_context())
         names = [flag.partition("/")[0].lstrip("-").replace("-", "_") for flag in _OPTIONS]
         given = {name: value for name in names if (value := arguments.pop(name)) not in (None, ())}
         return command(load_data=functools.partial(_load, associations, **given), **arguments)
@@ -76,7 +78,6 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def _load(
     associations: str, mesh_categories: str | None = None, names_report: Path | None = None, **options: Any
 ) -> "Dataset":
-    from mirlink.cli.printing import print_table
     from mirlink.io.associations import load
     from mirlink.io.ontologies import read_ontology
 

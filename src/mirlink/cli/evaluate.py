@@ -9,8 +9,9 @@ import click
 
 import mirlink
 from mirlink.cli.data_options import data_options
+from mirlink.cli.files import OutputFile
 from mirlink.cli.model_options import MODEL_HELP, build_model, settings_option
-from mirlink.cli.printing import OutputFile, print_table
+from mirlink.cli.printing import print_table
 from mirlink.cli.validation_options import Validation, print_figures, validation_options
 from mirlink.errors import InputError
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mirlink.cli.data_options import data_options
+from mirlink.cli.files import OutputFile
 from mirlink.cli.model_options import MODEL_HELP, build_model, jobs_option, settings_option
-from mirlink.cli.printing import OutputFile, output_options, print_table
+from mirlink.cli.printing import output_options, print_table
 
 if TYPE_CHECKING:
     from mirlink.dataset import Dataset

@@ -1,32 +1,24 @@
 """Where and how a command's table is written."""
 
+import io
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from mirlink.cli.files import TableFile, format_suffix
+
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class OutputFile(click.Path):
-    """A file to write, checked before the work starts."""
-
-    def __init__(self) -> None:
-        super().__init__(dir_okay=False, writable=True, readable=False, path_type=Path)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not Path(value).parent.is_dir():
-            self.fail(f"There is no folder {Path(value).parent}.", param, ctx)
-        return super().convert(value, param, ctx)
 
 
 def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds `output` and `as_json`."""
     command = click.option("--json", "as_json", is_flag=True, help="Write JSON instead of TSV.")(command)
-    return click.option("-o", "--output", type=OutputFile(), help="Write to this file (.csv: commas).")(
+    return click.option("-o", "--output", type=TableFile(), help="Write to this file (.csv: commas).")(
         command
     )
 
@@ -35,14 +27,17 @@ def print_table(table: "pd.DataFrame", output: Path | None, as_json: bool, *, in
     """Write `table` to `output`, or to standard output."""
     from mirlink.io.output import replacing, write_table
 
-    suffixes = [suffix.lower() for suffix in output.suffixes] if output else []
-    if as_json or suffixes[-1:] == [".json"]:
-        text = table.to_json(orient="split" if index else "records", double_precision=15) + "\n"
+    suffix = format_suffix(output) if output else ""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows has a code page that lacks letters such as β.
+        sys.stdout.reconfigure(encoding="utf-8")
+    if as_json or suffix == ".json":
+        to_json = partial(table.to_json, orient="split" if index else "records", double_precision=15)
         if output is None:
-            sys.stdout.write(text)
+            sys.stdout.write(to_json() + "\n")
         else:
-            with replacing(output) as partial:
-                partial.write_text(text, encoding="utf-8")
+            with replacing(output) as path:
+                to_json(path)
     else:
-        write_table(table, output or sys.stdout, index=index, sep="," if ".csv" in suffixes else "\t")
+        write_table(table, output or sys.stdout, index=index, sep="," if suffix == ".csv" else "\t")
     sys.stdout.flush()

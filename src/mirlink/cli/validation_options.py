@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from mirlink.cli.files import OutputFile
 from mirlink.cli.model_options import jobs_option
-from mirlink.cli.printing import OutputFile, output_options, print_table
+from mirlink.cli.printing import output_options, print_table
 from mirlink.errors import InputError
 
 if TYPE_CHECKING:
@@ -99,7 +100,6 @@ def validation_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_validation(**options: Any) -> Any:
-        _refuse_shared_files(options)
         if options["scheduler"] and options["n_jobs"] is not None:
             raise InputError(
                 "-j does not apply with --scheduler: the folds use all of the cluster's workers."
@@ -121,14 +121,6 @@ def print_figures(table: "pd.DataFrame", output: Path | None, as_json: bool) -> 
     if output is None and not as_json and sys.stdout.isatty():
         table = table.map(lambda value: float(f"{value:.4g}") if isinstance(value, float) else value)
     print_table(table, output, as_json)
-
-
-def _refuse_shared_files(options: dict[str, Any]) -> None:
-    files = [
-        options[name].resolve() for name in ("output", "report", "checkpoint", "save") if options.get(name)
-    ]
-    if len(set(files)) < len(files):
-        raise InputError("Two options name the same file to write, so one would replace the other.")
 
 
 def _build_split(name: str, settings: dict[str, Any]) -> "Split":

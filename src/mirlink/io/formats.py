@@ -27,6 +27,10 @@ _UNREAD = {
     b"X\n\0\0": "an R data file; write the table from R with write.csv",
     b"\x80\x04\x95": "a pickle, which could run code; save it as CSV or .npy",
     b"\x80\x05\x95": "a pickle, which could run code; save it as CSV or .npy",
+    b"PAR1": "a Parquet file; save it as CSV, or pass the frame to Dataset.from_records",
+    b"%PDF": "a PDF; copy its table into a spreadsheet",
+    b'{"': "JSON; save it as CSV",
+    b"[{": "JSON; save it as CSV",
     b"MATLAB 7.3": "a MATLAB 7.3 file; save it again with the option '-v7'",
 }
 
@@ -45,9 +49,7 @@ def read_data(
 
     `split` cuts the lines of a text. With `binary`, a .mat file stands for its only 0/1 matrix.
     """
-    name, part = str(path), None
-    if isinstance(path, str | os.PathLike) and not Path(path).exists() and (parts := _PART.fullmatch(name)):
-        path, part = parts[1], parts[2]
+    name, (path, part) = str(path), split_part(path)
     content = files.read_bytes(path)
     for start, what in _UNREAD.items():
         if content.startswith(start):
@@ -61,6 +63,13 @@ def read_data(
     if content.startswith(b"MATLAB 5"):
         return _guarded(name, ".mat file", lambda: Array(name, _variable(content, name, part, binary)))
     return split(files.text_lines(content, name), name)
+
+
+def split_part(path: StrPath) -> tuple[StrPath, str | None]:
+    """The file that `path` names, and the sheet or variable in it, if any."""
+    is_absent = isinstance(path, str | os.PathLike) and not Path(path).exists()
+    parts = _PART.fullmatch(str(path)) if is_absent else None
+    return (parts[1], parts[2]) if parts else (path, None)
 
 
 def as_table(data: Table | Array) -> Table:

@@ -20,14 +20,15 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block succeeds."""
-    if Path(path).exists() and not Path(path).is_file():
+    path = Path(path).expanduser()
+    if path.exists() and not path.is_file():
         # Devices and pipes cannot be replaced, and hold nothing to lose.
-        yield Path(path)
+        yield path
         return
-    target = Path(path).resolve()
+    target = path.resolve()
     if not target.parent.is_dir():
-        raise MissingFileError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
-    partial = target.with_name(f".{uuid.uuid4().hex[:12]}.{target.name}")
+        raise MissingFileError(f"Cannot write {path}: there is no folder {path.parent}.")
+    partial = target.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
     try:
         yield partial
         with partial.open("rb+") as written:

@@ -125,7 +125,8 @@ def test_sources_are_named_with_their_papers_and_unmatched_names(data):
 
 def test_the_users_name_map_applies_to_evidence(data, tmp_path):
     data.records.to_csv(tmp_path / "known.csv", index=False)
-    mapped = mirlink.load(tmp_path / "known.csv", name_map={"Cohort 7": LUNG})
+    with pytest.warns(MirlinkWarning, match="only queries and evidence"):
+        mapped = mirlink.load(tmp_path / "known.csv", name_map={"Cohort 7": LUNG})
     evidence = pd.DataFrame({"mirna": ["hsa-mir-21"], "disease": ["cohort 7"]})
     assert confirmed(mirlink.case_study(by_name, mapped, LUNG, evidence=evidence)) == {"hsa-mir-21"}
 
@@ -196,6 +197,24 @@ def test_a_models_note_is_given_once_for_many_lists(small, caplog):
 
     mirlink.case_study(Talkative(), small, small.diseases[:3])
     assert caplog.messages == [f"About {small.diseases[0]}. (3 lists have such a note.)"]
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int64", "category", object])
+def test_numbered_labels_of_any_dtype(dtype):
+    labels = pd.Index([2, 1, 0], dtype=dtype)
+    known = pd.DataFrame([[1, 0, 0], [0, 1, 0], [0, 0, 1]], labels, labels)
+    study = mirlink.case_study(mirlink.Popularity(), known, disease=1, mirna=1, hide_known=True)
+    assert study.totals()[["listed", "confirmed"]].to_numpy().tolist() == [[6, 2]]
+    with pytest.warns(MirlinkWarning, match="no pair for '1'"):
+        mirlink.case_study(
+            mirlink.Popularity(), known, 1, evidence=pd.DataFrame({"mirna": [1], "disease": 0})
+        )
+
+
+def test_ties_are_in_order_of_name_whatever_the_categories():
+    labels = pd.CategoricalIndex(list("bcad"), categories=list("dcba"))
+    model = mirlink.Popularity().fit(pd.DataFrame({"x": [0, 0, 0, 1]}, labels))
+    assert model.rank("x")["mirna"].tolist() == list("abc")
 
 
 def test_two_spellings_of_one_name_give_one_list(data):

@@ -14,6 +14,7 @@ from mirlink.errors import InputError, MirlinkWarning, MissingFileError
 from mirlink.io import files
 from mirlink.io.matrices import read_matrix
 from mirlink.io.output import write_table
+from mirlink.ontology import Term
 
 LUNG, LIVER = "Lung Neoplasms", "Carcinoma, Hepatocellular"
 PAIRS = {("hsa-mir-21", LUNG), ("hsa-mir-21", LIVER), ("hsa-mir-155", LIVER), ("hsa-let-7a", LUNG)}
@@ -67,6 +68,23 @@ def table(header, row):
             id="phenomir",
         ),
         pytest.param("", "{d}\t{m}", False, id="disease first"),
+        pytest.param("miRNA;Target;Associated disease\n", "{m};PTEN;{d}", False, id="target gene"),
+        pytest.param("miRNA;Condition;Krankheit\n", "{m};hypoxia;{d}", False, id="condition"),
+        pytest.param("Gene;hsa-miR;Disease\n", "PTEN;{m};{d}", False, id="gene before miRNA"),
+        pytest.param("miRNA;miRNA name;disease;disease name\n", "{i};{m};{i};{d}", False, id="serials"),
+        pytest.param("Table S1; pairs in cancer\n", "{m};{d}", False, id="title with a delimiter"),
+        pytest.param("mirna;disease;Associated\nmiR-9;Gout;N\n", "{m};{d};Y", False, id="Y and N"),
+        pytest.param("mirna;disease;label\nmiR-9;Gout;negative\n", "{m};{d};positive", False, id="words"),
+        pytest.param("mirna;disease;association\n", "{m};{d};negative", False, id="a sign is no mark"),
+        pytest.param("mirna;disease;y;fold\nmiR-9;Gout;0;2\n", "{m};{d};1;{i}", False, id="y"),
+        pytest.param("mirna;disease;value\n", "{m};{d};{i}", False, id="counts"),
+        pytest.param("mirna;disease\nmiR-9;#REF!\n", "{m};{d}", False, id="failed formula"),
+        pytest.param(
+            "mirna;disease;species\nhsa-mir-21;Lung Neoplasms;human\n",
+            "{m};{d};Mouse, Human",
+            False,
+            id="two species",
+        ),
         pytest.param("Mikro-RNA;Krankheit\n", "{m};{d}", False, id="unknown header"),
         pytest.param('"mirna" "disease"\n', '"{i}" "{m}" "{d}"', False, id="R write.table"),
         pytest.param('"","mirna","disease"\n', '"{i}","{m}","{d}"', False, id="R write.csv"),
@@ -105,6 +123,7 @@ def test_other_kinds_of_data(save, header):
         (("HOTAIR", "Cancer"), "LINC"),
         (("Aspirin", "Stroke"), "DB"),
         (("mir-17-92 cluster", "Stroke"), "hsa-mir-"),
+        (("BART7", "Asthma"), "hsa-mir-"),
     ],
 )
 def test_an_odd_first_row_is_no_header(save, first, prefix):
@@ -112,6 +131,60 @@ def test_an_odd_first_row_is_no_header(save, first, prefix):
     assert pairs_of(
         mirlink.load(save("".join(f"{a},{b}\n" for a, b in rows) + "Source: our lab, 2019"))
     ) == set(rows)
+
+
+def test_a_cell_that_lists_names_gives_a_pair_for_each(save):
+    rows = [("miR-1, miR-2", "Glioma; Gout"), ("miR-3", "Gout"), ("miR-15a/16", "Injury; Acute")]
+    expected = {(m, d) for m in ("miR-1", "miR-2") for d in ("Glioma", "Gout")} | set(rows[1:])
+    frame = pd.DataFrame(rows, columns=["mirna", "disease"])
+    assert pairs_of(mirlink.load(save(frame.to_csv(index=False)))) == expected
+    assert pairs_of(mirlink.Dataset.from_records(frame)) == expected
+    drugs = pd.DataFrame({"mirna": ["a", "b", "a/b"], "disease": "Gout"})
+    assert list(mirlink.Dataset.from_records(drugs).mirnas) == ["a", "b", "a/b"]
+
+
+def test_records_marked_zero_are_no_links():
+    frame = pd.DataFrame({"mirna": ["a", "b"], "disease": "x", "label": [1, 0], "pmid": [(11, 12), ()]})
+    records = mirlink.Dataset.from_records(frame).records
+    assert records[["mirna", "pmid"]].to_numpy().tolist() == [["a", 11], ["a", 12]]
+    matrix = pd.DataFrame([[0, 1], [0, 1]], ["a", "b"], ["x", "y"])
+    study = mirlink.case_study(mirlink.Popularity(), matrix, "x", evidence=frame)
+    assert study.candidates["evidence"].tolist() == ["evidence 1", ""]
+
+
+def test_half_a_similarity_stands_for_the_whole(save):
+    whole = np.array([[1, 0.2, 0.3], [0.2, 1, 0.4], [0.3, 0.4, 1]])
+    blank = save("1,,\n0.2,1,\n0.3,0.4,1\n", "half.csv")
+    for data in (
+        mirlink.load(save(MATRIX.to_csv()), mirna_similarity=blank),
+        mirlink.Dataset(MATRIX, mirna_similarity=np.ma.masked_equal(np.triu(whole), 0)),
+    ):
+        assert np.array_equal(data.mirna_similarity, whole)
+    with pytest.raises(InputError, match="0 on one side of its diagonal"):
+        mirlink.Dataset(MATRIX, mirna_similarity=np.triu(whole))
+
+
+def test_a_dataset_of_a_file_or_of_pairs_names_the_right_call():
+    with pytest.raises(InputError, match=r"mirlink\.load"):
+        mirlink.Dataset("pairs.csv")
+    with pytest.raises(InputError, match="from_records"):
+        mirlink.Dataset(pd.DataFrame({"mirna": ["a"], "disease": ["b"]}))
+
+
+def test_a_name_map_that_does_nothing_is_noticed(save):
+    path, terms = save("miR-1,HCC\nmiR-2,AD\n"), mirlink.Ontology([Term(LIVER)])
+    with pytest.raises(InputError, match="wrong way round: 'HCC'"):
+        mirlink.load(path, ontology=terms, name_map={LIVER: "HCC"})
+    with pytest.warns(MirlinkWarning, match="none of the names"):
+        mirlink.load(path, name_map={LIVER: "HCC"})
+    for partial in (pd.Series({"HCC": LIVER, "AD": None}), save(f"HCC\t{LIVER}\nAD\tNA\n", "map")):
+        assert list(mirlink.load(path, name_map=partial).diseases) == [LIVER, "AD"]
+
+
+def test_a_tumor_of_a_cell_type_is_not_taken_for_its_carcinoma():
+    terms = mirlink.Ontology([Term("Carcinoma, Islet Cell")])
+    assert "islet cell cancer" in terms
+    assert "islet cell tumor" not in terms
 
 
 def test_columns_can_be_named(save):
@@ -301,6 +374,7 @@ def test_a_value_cached_from_a_derived_similarity_never_reaches_a_fold(small):
     assert strict.cached("key", lambda: "strict", uses_pairs=False) == "strict"
 
 
+@pytest.mark.end_to_end
 def test_fingerprints_follow_content_and_not_the_process(save):
     path = save(RECORDS)
     ours = mirlink.load(path).fingerprints()
@@ -328,7 +402,15 @@ def test_fingerprints_follow_content_and_not_the_process(save):
         ("miRNA,Glioma,Asthma\nhsa-mir-1,3,5\nhsa-mir-2,4,0\n", {}, "matrix of only 0 and 1"),
         ("Cancer,Asthma\n" + "hsa-mir-1,hsa-mir-2\n" * 3, {}, "'hsa-mir-2' is no disease"),
         ("hsa-mir-1\tGlioma\tLeukemia\n", {}, "which column holds the diseases"),
-        ("mirna,disease,y\nhsa-mir-1,Glioma,1\nhsa-mir-2,Glioma,0\n", {}, "'y' holds 0 and 1"),
+        ("mirna,disease,z\nhsa-mir-1,Glioma,1\nhsa-mir-2,Glioma,0\n", {}, "'z' holds 0 and 1"),
+        ("mirna,disease,label\na,b,1\nc,b,0\nd,b,maybe\n", {}, "line 4: .* has 'maybe'"),
+        ("mirna,disease\nmiR-1,Gout\nmiR-2,Gout\nAcne,miR-3\n", {}, "line 4: 'miR-3' is no disease"),
+        ("Glioma,Gout\nmiR-1,miR-2\nmiR-3,\n", {}, "line 2: 'miR-2' is no disease"),
+        ("miRNA,Disease 1,Disease 2\nmiR-1,Gout,Acne\n", {}, "called 'Disease 1', 'Disease 2'"),
+        ("miR-1\tGlioma\tGout\nmiR-2\tGout\nmiR-3\tAcne\n", {}, "which column holds the diseases"),
+        ("miR-1\tserum\tGout\nmiR-2\tplasma\tAcne\n", {}, "which column holds the diseases"),
+        ("miRNA,Cancer,Asthma\nmiR-1,up,\nmiR-2,down,up\n", {}, "'up' is no disease"),
+        ('[{"mirna":"miR-1","disease":"Gout"}]', {}, "is JSON"),
         ("hsa-mir-1\tup\tGlioma\nhsa-mir-2\tdown\tLung cancer\n", {}, "which column holds the diseases"),
         ("mirna,disease\na,b\n", {"disease_column": "illness"}, "no column 'illness'"),
         ("mirna,disease\na,b\n", {"category": "other"}, "no categories"),

@@ -74,6 +74,7 @@ def links(page, table):
     return dict(page.locator(f"#{table} a").evaluate_all("all => all.map(a => [a.textContent, a.href])"))
 
 
+@pytest.mark.end_to_end
 def test_lists_can_be_chosen_searched_and_sorted(show, small):
     study = mirlink.case_study(mirlink.Popularity(), small, top=30)
     page, disease = show(study), small.diseases[7]
@@ -101,6 +102,7 @@ def test_lists_can_be_chosen_searched_and_sorted(show, small):
     expect(page.locator("#candidates tbody tr")).to_have_count(0)
 
 
+@pytest.mark.end_to_end
 def test_candidates_show_reasons_evidence_links_and_inputs(show, tmp_path):
     (tmp_path / "known.csv").write_text(
         "mirna,disease,pmid\nhsa-mir-21,Lung Neoplasms,11\nhsa-mir-21,Lung Neoplasms,12\n"
@@ -128,12 +130,14 @@ def test_candidates_show_reasons_evidence_links_and_inputs(show, tmp_path):
     assert column(page, "names", "Name")[0] == "Mystery"
 
 
+@pytest.mark.end_to_end
 def test_a_list_that_means_nothing_says_so(show, small, caplog):
     page = show(mirlink.case_study(mirlink.baselines.HDMP(), small, small.diseases[0], hide_known=True))
     expect(page.locator("#candidates .caution:visible")).to_contain_text("all tie")
     assert "all tie" in caplog.text
 
 
+@pytest.mark.end_to_end
 def test_hostile_names_stay_text(show):
     ontology = mirlink.Ontology(
         [Term(name, tree_numbers=(f"C04.{i}",)) for i, name in enumerate(HOSTILE)], HOSTILE[1]
@@ -163,6 +167,7 @@ def test_hostile_names_stay_text(show):
         expect(page.locator("script:not([type])")).to_have_count(1)
 
 
+@pytest.mark.end_to_end
 def test_a_comparison_shows_curves_figures_and_diseases(show, comparison):
     page, best = show(comparison), comparison["PBMDA"]
     expect(page.locator("#protocol")).to_have_text(best.description)
@@ -181,6 +186,7 @@ def test_a_comparison_shows_curves_figures_and_diseases(show, comparison):
     assert shown == pytest.approx(sorted(best.by_disease()["auc"]), abs=6e-4)
 
 
+@pytest.mark.end_to_end
 def test_one_result_warns_of_the_published_protocol(show, small):
     split = mirlink.LeaveOneOut(sample=30)
     result = mirlink.evaluate(mirlink.baselines.HDMP(), small, split, protocol="published", n_jobs=1)
@@ -190,6 +196,7 @@ def test_one_result_warns_of_the_published_protocol(show, small):
     assert "–" in column(page, "figures-1", "Local AUC")[0]
 
 
+@pytest.mark.end_to_end
 def test_thousands_of_lists_draw_only_the_rows_in_view(show):
     data = mirlink.synthetic(60, 1000, 2500)
     page = show(mirlink.case_study(mirlink.Popularity(), data, top=5))
@@ -207,6 +214,7 @@ def test_a_refused_report_leaves_the_old_page(comparison, tmp_path):
     assert page.read_text() == "kept"
 
 
+@pytest.mark.end_to_end
 def test_pages_need_no_matplotlib_and_plots_ask_for_it(tmp_path):
     program = """
 import sys

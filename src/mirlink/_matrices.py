@@ -1,5 +1,6 @@
 """Checks that turn what users pass as a matrix into a clean, aligned array."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,21 @@ from mirlink.errors import InputError
 
 def numeric(values: Any, what: str) -> Any:
     """`values` as a two-dimensional array of real numbers, copied only if it must be."""
+    if isinstance(values, str | os.PathLike):
+        raise InputError(f"{what} must be a matrix, not the name of a file. mirlink.load reads files.")
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(object), np.nan)
     if sparse.issparse(values):
         require_memory(np.prod(values.shape, dtype=float) * (values.dtype.itemsize + 2), f"Holding {what}")
         values = values.toarray()
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufc":
-            array = np.where(pd.isna(array), np.nan, array).astype(np.float64)
+            array = np.where(pd.isna(array), np.nan, array.astype(object)).astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be a matrix of numbers: {error}.") from None
+        is_table = what == "associations" and isinstance(values, pd.DataFrame)
+        hint = " Put names in the index, or use Dataset.from_records for rows of pairs." * is_table
+        raise InputError(f"{what} must be a matrix of numbers: {error}.{hint}") from None
     if array.ndim != 2 or array.dtype.kind == "c":
         raise InputError(f"{what} must be a two-dimensional matrix of real numbers; got shape {array.shape}.")
     return array
@@ -89,6 +96,17 @@ def _has_labels(frame: pd.DataFrame, labels: pd.Index) -> bool:
     return pd.api.types.is_integer_dtype(labels) or not (
         frame.index.equals(numbered) and frame.columns.equals(numbered)
     )
+
+
+def both_triangles(similarity: Floats, what: str) -> Floats:
+    """A copy in which a value known in one direction stands for both, as when half of a table is blank."""
+    filled = np.where(np.isnan(similarity), similarity.T, similarity)
+    above, below = (np.count_nonzero(np.triu(side > 0, 1)) for side in (filled, filled.T))
+    if not min(above, below) and max(above, below) > 1:
+        raise InputError(
+            f"{what} is 0 on one side of its diagonal. Fill in both sides, or leave one blank (NaN)."
+        )
+    return np.ascontiguousarray(filled)
 
 
 def symmetric(similarity: Floats) -> Floats:

@@ -12,7 +12,7 @@ import pandas as pd
 from mirlink import similarity
 from mirlink._fingerprints import digest
 from mirlink._independence import derived_entries
-from mirlink._matrices import aligned_similarity, binary, read_only, unique_labels
+from mirlink._matrices import aligned_similarity, binary, both_triangles, read_only, unique_labels
 from mirlink._resources import require_memory
 from mirlink._types import Axis, Bools, Floats, Ints, StrPath
 from mirlink.account import Account
@@ -68,7 +68,9 @@ class Dataset:
         )
         self._supplied: dict[str, Floats] = {
             name: read_only(
-                aligned_similarity(m, self.labels(SIMILARITY_AXIS[name]), name, by_label=labelled).copy()
+                both_triangles(
+                    aligned_similarity(m, self.labels(SIMILARITY_AXIS[name]), name, by_label=labelled), name
+                )
             )
             for name, m in given
             if m is not None
@@ -87,7 +89,7 @@ class Dataset:
 
     @classmethod
     def from_records(cls, frame: pd.DataFrame, **options: Any) -> "Dataset":
-        """A data set from rows of `mirna`, `disease` and optional `pmid` and `category`.
+        """A data set from rows of `mirna`, `disease` and optional `pmid`, `category` and 0/1 `label`.
 
         Names are tidied as in a file. `options` are those of `mirlink.load` that do not concern layout.
         """

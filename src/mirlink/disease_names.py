@@ -129,7 +129,9 @@ def _readings(name: str) -> Iterator[tuple[str, str, tuple[str, ...]]]:
         yield "virus", plain, tuple(word for word in standard if word not in ("virus", "infection"))
     # MeSH has neoplasms of an organ, and carcinomas of a type of cell.
     old, new = ("neoplasm", "carcinoma") if "cell" in standard else ("carcinoma", "neoplasm")
-    if old in standard and len(standard) > 1:
+    # An islet cell tumor may be benign, so only a cancer is a carcinoma.
+    is_malignant = old == "carcinoma" or "cancer" in plain
+    if old in standard and len(standard) > 1 and is_malignant:
         yield "cancer type", plain, tuple(sorted(new if word == old else word for word in standard))
 
 

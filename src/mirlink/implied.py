@@ -44,7 +44,9 @@ def implied_pairs(data: Dataset) -> Bools:
 def known_via(data: Dataset, rows: Ints, columns: Ints) -> list[str]:
     """For each pair, the narrower diseases and other loci that imply it."""
     narrower, loci = covered_diseases(data), other_loci(data)
-    diseases, mirnas = list(map(str, data.diseases)), list(map(str, data.mirnas))
+    diseases, mirnas = data.cached(
+        "label texts", lambda: (list(map(str, data.diseases)), list(map(str, data.mirnas))), uses_pairs=False
+    )
     return [
         "; ".join(
             sorted(diseases[other] for other in _marked(narrower, column) if data.known[row, other])

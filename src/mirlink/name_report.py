@@ -187,8 +187,9 @@ class NameReport:
         for why in (_NOT_FOUND["disease"], _OUTSIDE, "ambiguous", _NOT_FOUND["mirna"], _WITHDRAWN):
             if len(found := names[names["detail"].str.startswith(why)]):
                 fate = "Dropped" if found["outcome"].iloc[0] == "dropped" else "Kept"
+                shown = found["label"].where(found["label"] != "", found["name"])
                 noun = "miRNA" if found["kind"].iloc[0] == "mirna" else "disease"
-                yield f"{fate} {_count(len(found), noun)}, {why}: {examples(found['name'])}."
+                yield f"{fate} {_count(len(found), noun)}, {why}: {examples(shown)}."
         diseases = names[(names["kind"] == "disease") & (names["outcome"] == "matched")].drop_duplicates(
             "label"
         )

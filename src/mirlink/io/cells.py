@@ -1,10 +1,13 @@
 """Reads the number in a cell, however a person or a spreadsheet wrote it."""
 
 import re
+from collections.abc import Iterable
 
 from mirlink.names import MISSING, folded
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_YES = frozenset({"y", "t", "x", "✓", "positive", "pos", "wahr", "vrai", "verdadero", "ja"})
+_NO = frozenset({"n", "f", "negative", "neg", "falsch", "faux", "falso", "nein"})
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,. ']\d{3})+")
 _PMID = r"(?:pmid:? ?|https?://[a-z./]*pubmed[a-z.]*/)?([1-9]\d{0,8})(?:[.,]0+|/)?"
 
@@ -20,6 +23,23 @@ def number(cell: str) -> float | None:
         return float("nan") if text in MISSING else _TRUTH.get(text)
 
 
+def yes_or_no(cell: object) -> bool | None:
+    """What a cell in a column of marks says, or None if it holds something else. A blank or -1 is no."""
+    text = folded(cell)
+    value = number(text)
+    if text in _YES or (value or 0) > 0:
+        return True
+    return False if text in _NO or text in MISSING or value in (0, -1) else None
+
+
+def are_marks(cells: Iterable[object]) -> bool:
+    """Whether the cells that are not blank all say yes or no, or most do and some say no."""
+    texts = [text for text in map(folded, cells) if text not in MISSING]
+    marks = [yes_or_no(text) for text in texts if number(text) in (None, -1, 0, 1)]
+    count = len(marks) - marks.count(None)
+    return 2 * count > len(texts) and (count == len(texts) or False in marks)
+
+
 def whole_number(cell: str) -> int | None:
     """The number in a cell if it is whole and not negative, as `7`, `7.0` and `7e+00` are."""
     value = number(cell)
@@ -30,7 +50,7 @@ def pmids(cell: object) -> tuple[int, ...] | None:
     """The PubMed IDs in a cell, or None if it holds something else."""
     if isinstance(cell, str) and cell.isdecimal() and len(cell) < 10 and cell[0] != "0":
         return (int(cell),)
-    text = folded(cell)
+    text = folded(";".join(map(str, cell)) if isinstance(cell, tuple) else cell)
     if text in MISSING:
         return ()
     if _GROUPED_DIGITS.fullmatch(text):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mirlink._matrices import examples
 from mirlink.errors import InputError, UnknownNameError
-from mirlink.io.cells import number, pmids
+from mirlink.io.cells import are_marks, number, pmids
 from mirlink.io.tables import Table, filled
 from mirlink.loci import looks_like_mirna
 from mirlink.names import MISSING, folded, tidy
@@ -15,11 +15,11 @@ from mirlink.names import MISSING, folded, tidy
 _HEADERS = {
     "mirna": "mirna microrna mir mirbase maturemirna precursor lncrna circrna pirna ncrna rna drug compound "
     "microbe metabolite gene",
-    "disease": "disease cancer cancertype mesh phenotype disorder indication condition diagnosis tumor "
-    "target",
+    "disease": "disease cancer cancertype mesh disorder diagnosis illness pathology phenotype indication "
+    "condition tumor target",
     "pmid": "pmid pubmed",
     "category": "category code evidencecategory evidencecode evidencetype",
-    "label": "label association associated known interaction link value",
+    "label": "label association associated isassociated known isknown interaction link islink value y class",
     "species": "species organism",
 }
 _ENDINGS = ("", "s", "name", "names", "symbol", "term", "id", "ids", "accession", "index", "idx")
@@ -27,6 +27,11 @@ _RANKS = {
     role: {word + ending: (i, j) for i, word in enumerate(words.split()) for j, ending in enumerate(_ENDINGS)}
     for role, words in _HEADERS.items()
 }
+_DISEASE_QUALIFIER = re.compile(r"^(associated|related|human|typeof|nameof)|\d+$")
+# Headers that as often stand above something else, in a table that has its diseases in another column.
+_LOOSE_HEADER = re.compile(r"phenotype|indication|condition|tumor|target")
+_SIGN = re.compile(r"\s*(pos|neg)", re.IGNORECASE)
+_TITLE = re.compile(r"(suppl\w*\.? )?table\b")
 _OTHER_HEADERS = frozenset(
     {"x", "v1", "v2", "id", "no", "index", "name", "names", "from", "to", "source", "node1", "node2"}
 )
@@ -35,7 +40,7 @@ _DISEASE_WORD = re.compile(
     r"|^(mesh:)?d\d{6,9}$|^doid:",
 )
 _MIRNA_WORD = re.compile(r"(mir|let)-?\d")
-_MARK = re.compile(r"\s*([xX*+]|\d{1,3}([.,]\d+)?)\s*")
+_MARK = re.compile(r"\s*([x*+✓]|\d{1,3}([.,]\d+)?|(up|down)([- ]?regulated)?)\s*", re.IGNORECASE)
 _TITLE_ROWS = 30
 
 Choice = str | int | None
@@ -110,6 +115,8 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
             and (found := _by_header(table, start, role, names, roles, content)) is not None
         ):
             roles[role] = found
+    if names:
+        _doubt_headers(roles, content, names, chosen)
     _by_content(table, start, roles, content, names, "mirna" in chosen)
     diseases = content[roles["disease"]]
     odd = [cell.strip() for cell in diseases if _MARK.fullmatch(cell) or looks_like_mirna(cell)]
@@ -138,7 +145,7 @@ def _first_row(table: Table, chosen: Mapping[str, Choice], header: bool | None) 
     named = {
         header_key(choice) for choice in chosen.values() if isinstance(choice, str) and not choice.isdecimal()
     }
-    full = [i for i, row in enumerate(top) if filled(row) > 1]
+    full = [i for i, row in enumerate(top) if filled(row) > 1 and not _TITLE.match(folded(row[0]))]
     if not full:
         raise table.error(0, "expected at least two columns, separated by tabs, commas or semicolons")
     # Whatever comes before the first miRNA is a title or a header.
@@ -150,18 +157,20 @@ def _first_row(table: Table, chosen: Mapping[str, Choice], header: bool | None) 
             keys = set(map(header_key, top[i]))
             if keys & named or all(keys & _RANKS[role].keys() for role in ("mirna", "disease")):
                 return i, True
-    # A first row with an odd name is still data if it has a number, a miRNA or a disease.
+    # A first row with an odd name is still data if it has a number, a miRNA, a disease or a name that recurs.
     above = [i for i in full if data is not None and i < data]
     if above and header is not False:
         row = [cell for cell in top[above[-1]] if cell.strip()]
         is_data = any(not _is_text(cell) or _MIRNA_WORD.search(folded(cell)) for cell in row)
-        if not is_data and (any(map(_is_only_a_header, row)) or not any(map(looks_like_disease, row))):
+        below = {folded(cell) for other in table.rows[above[-1] + 1 :][:2000] for cell in other[: len(row)]}
+        has_name = any(looks_like_disease(cell) or folded(cell) in below for cell in row)
+        if not is_data and (any(map(_is_only_a_header, row)) or not has_name):
             return above[-1], len(row) >= filled(top[data or 0]) - 1 or bool(header)
     first = next((i for i in full if not top[i][0].startswith("# ")), full[0])
     if header is None and (data is None or first < data):
-        below = table.rows[first + 1 : first + 200]
+        rest = table.rows[first + 1 : first + 200]
         header = bool(named) or any(
-            _is_only_a_header(cell) or _heads_numbers(cell, [row[i] for row in below if len(row) > i])
+            _is_only_a_header(cell) or _heads_numbers(cell, [row[i] for row in rest if len(row) > i])
             for i, cell in enumerate(top[first])
         )
     return first, bool(header)
@@ -193,23 +202,41 @@ def _position(table: Table, role: str, choice: Choice, names: list[str] | None, 
 def _by_header(
     table: Table, start: int, role: str, names: list[str], taken: dict[str, int], content: list[list[str]]
 ) -> int | None:
+    keys = [_DISEASE_QUALIFIER.sub("", key) if role == "disease" else key for key in map(header_key, names)]
     ranks = {
-        i: _RANKS[role][key]
-        for i, key in enumerate(map(header_key, names))
+        i: (*_RANKS[role][key], key != header_key(names[i]))
+        for i, key in enumerate(keys)
         if key in _RANKS[role] and i not in taken.values()
     }
     if role == "label":
-        ranks = {i: rank for i, rank in ranks.items() if _is_binary(content[i])}
+        # A "negative" label is no link, but a negative association is one.
+        signed = {i for i in ranks if keys[i] not in ("label", "class") and any(map(_SIGN.match, content[i]))}
+        ranks = {i: rank for i, rank in ranks.items() if i not in signed and are_marks(content[i])}
     best = [i for i, rank in ranks.items() if rank == min(ranks.values())]
     if any(content[i] != content[best[0]] for i in best):
         raise table.error(
-            start, f"several columns are called {names[best[0]]!r}; choose {role}_column by number"
+            start,
+            f"several columns are called {examples(dict.fromkeys(names[i] for i in best))}. "
+            f"Give one pair to a row, or choose {role}_column (--{role}-column) by number",
         )
     return best[0] if best else None
 
 
-def _is_binary(cells: list[str]) -> bool:
-    return _share(cells, lambda cell: number(cell) in (-1, 0, 1)) == 1
+def _doubt_headers(
+    roles: dict[str, int], content: list[list[str]], names: list[str], chosen: Mapping[str, Choice]
+) -> None:
+    """Move a role from a column of genes, conditions or serial numbers to the one that plainly has it."""
+    for role, test in (("mirna", looks_like_mirna), ("disease", looks_like_disease)):
+        if role in chosen or (at := roles.get(role)) is None or _share(content[at], test) > 0.1:
+            continue
+        is_loose = role == "mirna" or _LOOSE_HEADER.match(header_key(names[at]))
+        others = [i for i in range(len(names)) if i not in roles.values()]
+        plain = [i for i in others if _share(content[i], test) > 0.3]
+        named = [i for i in others if header_key(names[i]) in _RANKS[role] and _share(content[i], _is_text)]
+        if plain and is_loose:
+            del roles[role]
+        elif named and not _share(content[at], _is_text):
+            roles[role] = named[0]
 
 
 def _by_content(
@@ -252,10 +279,14 @@ def _by_content(
         beside = [i for i in texts if i > roles["mirna"]][:1] + [i for i in texts if i < roles["mirna"]][-1:]
         likely = [i for i in texts if _share(content[i], looks_like_disease) > 0.1]
         found = [i for i in beside if i in likely] or ([] if likely or len(beside) > 1 else beside)
+        if names and len(likely) == 1:
+            found = likely
         # Without a header, a description may follow the disease; a second disease may not.
         following = content[found[0] + 1] if found and found[0] + 1 in texts else []
-        is_listed = _share(following, lambda cell: looks_like_disease(cell) and len(cell.split()) < 4) > 0.5
-        if not found or (len(likely or texts) > 1 if names else is_listed):
+        own = content[found[0]] if found else []
+        short = _share(following, lambda cell: looks_like_disease(cell) and len(cell.split()) < 4)
+        is_listed = short > min(0.5, _share(own, looks_like_disease) / 2) or set(own) & set(following)
+        if not found or is_listed or (len(likely or texts) > 1 and (names or not likely)):
             raise ambiguous("disease", "diseases")
         roles["disease"] = found[0]
     if names is None and "pmid" not in roles and (found := free(_looks_like_pmid)):

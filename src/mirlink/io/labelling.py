@@ -1,5 +1,6 @@
 """Gives each name of a source its label, and decides which rows stay."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import pandas as pd
 from mirlink._matrices import examples
 from mirlink._types import Axis
 from mirlink.account import Account
-from mirlink.errors import InputError, UnknownNameError
+from mirlink.errors import InputError, MirlinkWarning, UnknownNameError
 from mirlink.io.source import AXES, Source, each
 from mirlink.loci import parse_mirna, without_locus
 from mirlink.mirbase import MirBase
@@ -56,8 +57,7 @@ def label_source(source: Source, rules: Rules) -> Account:
         if axis not in source.listed:
             labels[axis] = _one_spelling(labels[axis], counts.tolist(), axis)
     if rules.name_map:
-        mapped = sum(folded(name) in rules.name_map for own in labels.values() for name in own)
-        source.notes.append(f"The first column of the name map has {mapped:,} of the names.")
+        _check_name_map({folded(name) for own in labels.values() for name in own}, source, rules)
     if rules.unmatched == "drop":
         for axis, known, where in (
             ("disease", rules.ontology, "the ontology"),
@@ -73,6 +73,26 @@ def label_source(source: Source, rules: Rules) -> Account:
     for axis in set(AXES) - source.listed.keys():
         labels[axis] = {name: labels[axis][name] for name in rows.loc[live, axis].unique()}
     return Account(rows, labels, {axis: list(names) for axis, names in source.listed.items()}, source.notes)
+
+
+def _check_name_map(names: set[str], source: Source, rules: Rules) -> None:
+    if mapped := len(names & rules.name_map.keys()):
+        source.notes.append(f"The first column of the name map has {mapped:,} of the names.")
+        return
+    # A map may be meant for evidence alone, but then it would not lead from known names to unknown ones.
+    for old, new in rules.name_map.items():
+        for known in (rules.ontology, rules.mirbase):
+            if known is not None and folded(new) in names and old in known and new not in known:
+                raise InputError(
+                    f"The name map is the wrong way round: {new!r}, a name in {source.name}, is in its "
+                    "second column. Put your names first, and the names to use second."
+                )
+    warnings.warn(
+        f"The first column of the name map has none of the names in {source.name}, "
+        "so it renames only queries and evidence.",
+        MirlinkWarning,
+        stacklevel=5,
+    )
 
 
 def _drop(rows: pd.DataFrame, which: Any, reason: str) -> None:

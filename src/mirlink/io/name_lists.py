@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from mirlink._types import StrPath
 from mirlink.errors import InputError
 from mirlink.io.columns import is_header_word
 from mirlink.io.formats import as_table, read_data
 from mirlink.io.tables import Table, filled, split_lines, without_blank_columns
 from mirlink.loci import looks_like_mirna
-from mirlink.names import folded, tidy
+from mirlink.names import MISSING, folded, tidy
 
 _TITLE_ROWS = 5
 
@@ -102,14 +104,15 @@ def _first_name(table: Table) -> int:
 
 def read_name_map(given: StrPath | Mapping[Any, Any]) -> dict[str, str]:
     """The new name of each folded name, from a mapping or from a file of two columns."""
-    if isinstance(given, Mapping):
-        return {folded(old): tidy(str(new)) for old, new in given.items()}
+    if isinstance(given, Mapping | pd.Series):
+        return {folded(old): tidy(str(new)) for old, new in given.items() if folded(new) not in MISSING}
     table = without_blank_columns(as_table(read_data(given)))
     mapping: dict[str, str] = {}
     for position, row in enumerate(table.rows):
         if filled(row[2:]):
             raise table.error(position, f"expected two cells, your name and the new one; found {filled(row)}")
-        if filled(row) == 2 and folded(mapping.setdefault(folded(row[0]), tidy(row[1]))) != folded(row[1]):
+        is_entry = filled(row) == 2 and folded(row[1]) not in MISSING
+        if is_entry and folded(mapping.setdefault(folded(row[0]), tidy(row[1]))) != folded(row[1]):
             raise table.error(position, f"{tidy(row[0])!r} was already mapped to {mapping[folded(row[0])]!r}")
     if not mapping:
         raise table.error(0, "expected two columns, your name and the new one")

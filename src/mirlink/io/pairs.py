@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +13,36 @@ import pandas as pd
 from mirlink._matrices import examples
 from mirlink._types import StrPath
 from mirlink.errors import InputError
-from mirlink.io.cells import number, pmids
-from mirlink.io.columns import Choice, Columns, find_columns
+from mirlink.io.cells import are_marks, pmids, yes_or_no
+from mirlink.io.columns import Choice, Columns, find_columns, is_header_word, looks_like_disease
 from mirlink.io.formats import as_table, read_data
 from mirlink.io.source import Source, each, evidence
 from mirlink.io.tables import Table, filled
-from mirlink.loci import parse_mirna
+from mirlink.loci import looks_like_mirna, parse_mirna
 from mirlink.names import MISSING, folded, tidy
 
 logger = logging.getLogger(__name__)
 
-_REMARK = re.compile(r"\s*((sources?|notes?):|total\s*$)", re.IGNORECASE)
-_HUMAN = frozenset({"homo sapiens", "h. sapiens", "human", "hsa", "9606"})
+_REMARK = re.compile(r"\s*((sources?|notes?):|total\s*$|\* )", re.IGNORECASE)
+_HUMAN = re.compile(r"sapiens|(?<!non-)(?<!non)human|\b(hsa|9606)\b")
+_FORMULA_ERRORS = frozenset({"#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!"})
+_BETWEEN_NAMES = {
+    "mirna": re.compile(r"[;|]|(?:[,/&]| and )(?= *(?:[a-z]{3}-)?(?:mir|let)-?\d)", re.IGNORECASE),
+    "disease": re.compile(r"[;|]"),
+}
 
 
 def read_pairs(path: StrPath, *, mirna_column: Choice = None, disease_column: Choice = None) -> pd.DataFrame:
     """The rows of any table of pairs, as `mirna`, `disease`, `pmid` and `category`. Names are only tidied."""
-    rows = table_source(as_table(read_data(path)), {"mirna": mirna_column, "disease": disease_column}).rows
+    chosen = {"mirna": mirna_column, "disease": disease_column}
+    return kept_pairs(table_source(as_table(read_data(path)), chosen))
+
+
+def kept_pairs(source: Source) -> pd.DataFrame:
+    """The rows of `source` that were not dropped, with a note on those that were."""
+    rows = source.rows
     for reason, count in rows.loc[rows["dropped"] != "", "dropped"].value_counts().items():
-        logger.info("%s: dropped %d of its rows: %s.", Path(path).name, count, reason)
+        logger.info("%s: dropped %d of its rows: %s.", Path(source.name).name, count, reason)
     return evidence(rows[rows["dropped"] == ""])[["mirna", "disease", "pmid", "category"]]
 
 
@@ -47,12 +59,41 @@ def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None
         rows, names = source.rows, {role: columns.header[at] for role, at in columns.roles.items()}
         repeats = (rows["mirna"] == names["mirna"]) & (rows["disease"] == names["disease"])
         rows.loc[repeats, "dropped"] = "repeats the header"
-    if _REMARK.match(body.rows[-1][0]):
-        source.rows.loc[len(body.rows) - 1, "dropped"] = "a remark below the table"
+    for position in takewhile(lambda i: _REMARK.match(body.rows[i][0]), reversed(range(len(body.rows)))):
+        source.rows.loc[position, "dropped"] = "a remark below the table"
+    if chosen.get("disease") is None:
+        _refuse_mirnas_as_diseases(source)
     source.notes.insert(0, f"Took {columns.describe()}.")
     if titles := table.lines[: columns.start - bool(columns.header)]:
         source.notes.append(f"Passed over the title on line {', '.join(map(str, titles))}.")
-    return source
+    return _one_pair_to_a_row(source)
+
+
+def _refuse_mirnas_as_diseases(source: Source) -> None:
+    rows = source.rows
+    odd = rows[each(rows["disease"], looks_like_mirna).astype(bool) & (rows["dropped"] == "")]
+    if len(odd):
+        raise InputError(
+            f"{source.name}, line {odd['line'].iloc[0]}: {odd['disease'].iloc[0]!r} is no disease. "
+            "Give one pair to a row, with the columns in the same order throughout."
+        )
+
+
+def _one_pair_to_a_row(source: Source) -> Source:
+    """`source` with a row for each name of a cell that plainly lists several."""
+    rows, notes = source.rows, list(source.notes)
+    for axis, looks_right in (("mirna", looks_like_mirna), ("disease", looks_like_disease)):
+        cells = dict.fromkeys(cell for cell in rows[axis].unique() if isinstance(cell, str))
+        lists = {}
+        for cell in filter(_BETWEEN_NAMES[axis].search, cells):
+            names = list(filter(None, map(tidy, _BETWEEN_NAMES[axis].split(cell))))
+            if len(names) > 1 and all(looks_right(name) or name in cells for name in names):
+                lists[cell] = names
+        if lists:
+            listed = [lists.get(cell, [cell]) for cell in rows[axis]]
+            rows = rows.assign(**{axis: listed}).explode(axis, ignore_index=True).astype({axis: object})
+            notes.append(f"Gave a row to each name in {examples(lists)}.")
+    return source._replace(rows=rows, notes=notes)
 
 
 def record_source(frame: pd.DataFrame, name: str) -> Source:
@@ -67,11 +108,18 @@ def record_source(frame: pd.DataFrame, name: str) -> Source:
         notes.append(f"Found no PMID in {unread.sum():,} of the rows, and kept them without one: {shown}.")
         rows["pmid"] = rows["pmid"].map(lambda found: found or ())
     if "label" in frame:
-        is_marked = each(frame["label"], lambda cell: (number(str(cell)) or 0) > 0).astype(bool)
-        rows.loc[~is_marked, "dropped"] = "not marked as a link"
+        marks = each(frame["label"], yes_or_no)
+        has_pair = rows["mirna"].notna() & rows["disease"].notna()
+        is_header = each(frame["mirna"], lambda cell: is_header_word(str(cell))).astype(bool)
+        if len(odd := frame["label"][pd.isna(marks) & has_pair.to_numpy() & ~is_header]):
+            raise InputError(
+                f"{name}, line {odd.index[0]}: the column that marks links with 1 or 0 has {odd.iloc[0]!r}."
+            )
+        rows.loc[~marks.astype(bool), "dropped"] = "not marked as a link"
     if "species" in frame:
         species = each(frame["species"], folded)
-        other = ~np.isin(species, [*_HUMAN, *MISSING]) & np.isin(species, list(_HUMAN)).any()
+        is_human = each(species, lambda own: _HUMAN.search(own or "")).astype(bool)
+        other = ~is_human & ~np.isin(species, list(MISSING)) & is_human.any()
         human_name = each(rows["mirna"], lambda mirna: parse_mirna(mirna).stem.startswith("hsa-"))
         rows.loc[other & human_name.astype(bool), "dropped"] = "another species under a human name"
     rows.loc[rows["disease"].isna(), "dropped"] = "no disease"
@@ -83,7 +131,7 @@ def _name(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     name = tidy(cell)
-    return None if name.casefold() in MISSING else name
+    return None if name.casefold() in MISSING or name.casefold() in _FORMULA_ERRORS else name
 
 
 def _check_widths(table: Table, columns: Columns) -> None:
@@ -119,7 +167,7 @@ def _rests_of_names(table: Table, columns: Columns, after: int) -> set[str]:
 
 
 def frame_source(frame: pd.DataFrame) -> Source:
-    """The pairs in a user's frame of `mirna`, `disease` and optional `pmid` and `category`."""
+    """The pairs in a user's frame of `mirna`, `disease` and optional `pmid`, `category` and 0/1 `label`."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Records must be a DataFrame; got {type(frame).__name__}.")
     frame = frame.rename(columns=folded)
@@ -129,7 +177,10 @@ def frame_source(frame: pd.DataFrame) -> Source:
             f"Records need one column 'mirna' and one column 'disease'; "
             f"these have {examples(frame.columns, 12)}."
         )
+    if list(frame).count("label") == 1 and are_marks(frame["label"]):
+        roles.append("label")
     try:
-        return record_source(frame[roles].set_axis(pd.RangeIndex(1, len(frame) + 1)), "records")
+        source = record_source(frame[roles].set_axis(pd.RangeIndex(1, len(frame) + 1)), "records")
     except TypeError as error:
         raise InputError(f"Each cell of the records must hold one value: {error}.") from None
+    return _one_pair_to_a_row(source)

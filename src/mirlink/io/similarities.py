@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mirlink._matrices import aligned_similarity, binary, examples, numeric
+from mirlink._matrices import aligned_similarity, binary, both_triangles, examples, numeric
 from mirlink._types import Axis, Floats
 from mirlink.account import Account
 from mirlink.errors import InputError
@@ -45,8 +45,9 @@ def read_similarities(given: Any, masks: Any, what: str) -> list[Supplied]:
             is_labelled = has_names(frame.index) and has_names(mask.frame.index)
             values = aligned_similarity(mask.frame, frame.index, mask.what, by_label=is_labelled)
             frame = frame.where(binary(values, mask.what))
-            matrices[position] = matrix._replace(frame=frame)
-        aligned_similarity(frame, frame.index, matrix.what)
+        # Before the rows are reordered, which would hide a triangle.
+        values = both_triangles(aligned_similarity(frame, frame.index, matrix.what), matrix.what)
+        matrices[position] = matrix._replace(frame=pd.DataFrame(values, *frame.axes, copy=False))
     return matrices
 
 

@@ -1,12 +1,12 @@
 """Turns a score matrix into a ranked list of new candidates."""
 
 import logging
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from mirlink._types import Floats, Ints
+from mirlink._parameters import check_number
+from mirlink._types import Axis, Floats, Ints
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.implied import implied_pairs, known_via
@@ -18,19 +18,20 @@ def list_candidates(
     data: Dataset, scores: Floats, rows: Ints, columns: Ints, *, top: int | None, include_implied: bool
 ) -> pd.DataFrame:
     """The unknown pairs among `rows` × `columns`, best first."""
-    if top is not None and (not isinstance(top, Integral) or top < 1):
-        raise InputError(f"top must be a whole number of at least 1; got {top!r}.")
-    rows, columns = rows[_label_order(data.mirnas[rows])], columns[_label_order(data.diseases[columns])]
+    if top is not None:
+        check_number("top", top, 1, whole=True)
+    if include_implied not in (True, False):
+        raise InputError(f"include_implied must be True or False; got {include_implied!r}.")
+    rows, columns = _in_label_order(data, "mirna", rows), _in_label_order(data, "disease", columns)
     i, j = np.nonzero(~data.known[np.ix_(rows, columns)])
     order = np.argsort(-scores[rows[i], columns[j]], kind="stable")
     rows, columns = rows[i[order]], columns[j[order]]
     implied = data.cached("implied_pairs", lambda: implied_pairs(data))[rows, columns]
 
-    shown = np.flatnonzero(~implied | include_implied)[:top]
+    shown = np.flatnonzero(~implied | bool(include_implied))[:top]
     reach = shown[-1] if len(shown) == top else len(rows)
     left_out = 0 if include_implied else int(implied[:reach].sum())
-    if left_out:
-        logger.info("Left out %d implied pairs: known for a narrower disease or another locus.", left_out)
+    note_left_out(left_out, logger)
 
     rows, columns, implied = rows[shown], columns[shown], implied[shown]
     via = np.full(len(shown), "", dtype=object)
@@ -48,7 +49,17 @@ def list_candidates(
     return table
 
 
-def _label_order(labels: pd.Index) -> Ints:
-    # Labels of mixed types do not compare, but their texts do.
-    order: Ints = (labels.astype(str) if labels.dtype == object else labels).argsort()
-    return order
+def note_left_out(count: int, log: logging.Logger) -> None:
+    """Say how many implied pairs a list lacks, if any."""
+    if count:
+        log.info("Left out %d implied pairs: known for a narrower disease or another locus.", count)
+
+
+def _in_label_order(data: Dataset, axis: Axis, positions: Ints) -> Ints:
+    def places() -> Ints:
+        labels = np.asarray(data.labels(axis))
+        # Labels of mixed types do not compare, but their texts do.
+        keys = np.array(list(map(str, labels))) if labels.dtype == object else labels
+        return keys.argsort(kind="stable").argsort()
+
+    return positions[data.cached(("label places", axis), places, uses_pairs=False)[positions].argsort()]

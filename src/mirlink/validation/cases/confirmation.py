@@ -8,7 +8,7 @@ from mirlink.dataset import Dataset
 from mirlink.models.popularity import Popularity
 from mirlink.validation.cases.listing import Listing
 from mirlink.validation.cases.notes import held_notes
-from mirlink.validation.cases.result import CUTS
+from mirlink.validation.cases.result import cuts
 
 
 def confirm(candidates: pd.DataFrame, cells: dict[str, pd.DataFrame], data: Dataset) -> pd.DataFrame:
@@ -39,7 +39,7 @@ def count_confirmed(
         with held_notes():
             pool = popularity.rank(**{query.axis: query.name}, top=None, include_implied=include_implied)
         ours, popular = (confirmed[positions(ranked, data)] for ranked in (table, pool))
-        for cut in sorted({min(cut, len(table)) for cut in CUTS}):
+        for cut in cuts(len(table)):
             chance = cut * popular.sum() / max(len(popular), 1)
             counts.append((query.title, cut, ours[:cut].sum(), popular[:cut].sum(), chance))
     return pd.DataFrame(counts, columns=["list", "top", "confirmed", "popularity", "chance"])

@@ -12,9 +12,8 @@ from mirlink._matrices import examples
 from mirlink._types import Axis
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
-from mirlink.io.pairs import frame_source, read_pairs
+from mirlink.io.pairs import frame_source, kept_pairs, read_pairs
 from mirlink.io.source import PLURAL, each
-from mirlink.io.source import evidence as pair_records
 
 _AXES: dict[str, Axis] = {"row": "mirna", "column": "disease"}
 
@@ -43,7 +42,7 @@ def _records(source: Any) -> pd.DataFrame:
         raise InputError(
             f"Evidence is a file, a Dataset or a DataFrame of pairs; got a {type(source).__name__}."
         )
-    return pair_records(frame_source(source).rows)
+    return kept_pairs(frame_source(source))
 
 
 def match_evidence(records: pd.DataFrame, data: Dataset) -> tuple[pd.DataFrame, str]:

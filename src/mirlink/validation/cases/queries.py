@@ -25,7 +25,7 @@ class Query(NamedTuple):
 
     def pairs(self, data: Dataset) -> Fold:
         """All its known pairs, under any label of the same disease or miRNA."""
-        asked = data.labels(self.axis).isin(self.labels)
+        asked = np.array([label in self.labels for label in data.labels(self.axis)])
         for positions in data.match(self.axis, self.labels).values():
             asked[positions] = True
         rows, columns = np.nonzero(data.known & (asked[:, None] if self.axis == "mirna" else asked))

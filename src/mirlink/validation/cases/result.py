@@ -10,9 +10,12 @@ import pandas as pd
 from mirlink.dataset import Dataset
 from mirlink.validation.cases.listing import Listing
 
-#: The heads of a list in which confirmed candidates are counted.
-CUTS = (10, 20, 50)
 _TOTALLED = ("top", "confirmed", "popularity", "chance")
+
+
+def cuts(length: int) -> list[int]:
+    """The heads of a list in which confirmed candidates are counted."""
+    return sorted({min(cut, length) for cut in (10, 20, 50)})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,9 +78,11 @@ class CaseStudy:
         """`counts` summed over the lists, with the number of candidates `listed` in each `top`."""
         # A list that is shorter than a cut counts whole.
         longest = self.counts["top"].max() if len(self.counts) else 0
+        # By position: a miRNA and a disease may have the same label.
+        lists = pd.Series([i for i, own in enumerate(self.listings) for _ in cuts(len(own.table))])
         rows = []
-        for cut in sorted({min(cut, longest) for cut in CUTS} - {0}):
-            heads = self.counts[self.counts["top"] <= cut].groupby("list").tail(1)
+        for cut in filter(None, cuts(longest)):
+            heads = self.counts[self.counts["top"] <= cut].groupby(lists).tail(1)
             rows.append((cut, *(heads[name].sum() for name in _TOTALLED)))
         return pd.DataFrame(rows, columns=["top", "listed", *_TOTALLED[1:]])
 

@@ -15,6 +15,7 @@ from mirlink._types import Bools
 from mirlink.dataset import Dataset, as_dataset
 from mirlink.errors import InputError, MirlinkWarning
 from mirlink.models.base import Model
+from mirlink.models.candidates import note_left_out
 from mirlink.validation.cases.confirmation import confirm, count_confirmed, positions
 from mirlink.validation.cases.evidence import match_evidence, read_evidence
 from mirlink.validation.cases.listing import OutsideModel, rank_queries
@@ -107,8 +108,7 @@ def case_study(
     tables = [listing.table for listing in listings]
     candidates = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     candidates.attrs["implied_left_out"] = left_out = sum(t.attrs["implied_left_out"] for t in tables)
-    if left_out:
-        logger.info("Left out %d implied pairs: known for a narrower disease or another locus.", left_out)
+    note_left_out(left_out, logger)
     confirmations = confirm(candidates, cells, labelled)
     if cells:
         named = confirmations.groupby("pair")["source"].agg("; ".join)
@@ -130,8 +130,11 @@ def _hidden_records(data: Dataset, queries: list[Query]) -> pd.DataFrame:
 
 
 def _warn_of_gaps(queries: list[Query], confirmed: Bools, data: Dataset) -> None:
-    mentioned = {*data.mirnas[confirmed.any(axis=1)], *data.diseases[confirmed.any(axis=0)]}
-    if gaps := [query.title for query in queries if mentioned.isdisjoint(query.labels)]:
+    mentioned = {
+        "mirna": set(data.mirnas[confirmed.any(axis=1)]),
+        "disease": set(data.diseases[confirmed.any(axis=0)]),
+    }
+    if gaps := [query.title for query in queries if mentioned[query.axis].isdisjoint(query.labels)]:
         message = f"The evidence has no pair for {examples(gaps)}, so it can confirm nothing there."
         warnings.warn(message, MirlinkWarning, stacklevel=3)
 

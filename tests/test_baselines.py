@@ -164,10 +164,3 @@ def test_comes_near_the_published_five_fold_auc(name, published, hmdd_495):
     model = getattr(baselines, name)()
     result = mirlink.evaluate(model, hmdd_495, mirlink.KFold(5), protocol="published", n_jobs=1)
     assert result.auc_global == pytest.approx(published, abs=0.015)
-
-
-def test_rwrmda_ranks_only_within_a_disease(small):
-    model = mirlink.baselines.RWRMDA().fit(small)
-    assert len(model.rank(small.diseases[0], top=3)) == 3
-    with pytest.raises(InputError, match="do not compare across diseases"):
-        model.rank(mirna=small.mirnas[0])

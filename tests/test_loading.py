@@ -410,6 +410,8 @@ def test_fingerprints_follow_content_and_not_the_process(save):
         ("miR-1\tGlioma\tGout\nmiR-2\tGout\nmiR-3\tAcne\n", {}, "which column holds the diseases"),
         ("miR-1\tserum\tGout\nmiR-2\tplasma\tAcne\n", {}, "which column holds the diseases"),
         ("miRNA,Cancer,Asthma\nmiR-1,up,\nmiR-2,down,up\n", {}, "'up' is no disease"),
+        ("disease,miR-1,miR-2,note\nGout,1,0,seen\nAcne,0,1,seen\n", {}, "looks like a matrix"),
+        ("miRNA,Gout,Acne,note\nmiR-1,1,0,seen\nmiR-2,0,1,new\n", {}, "looks like a matrix"),
         ('[{"mirna":"miR-1","disease":"Gout"}]', {}, "is JSON"),
         ("hsa-mir-1\tup\tGlioma\nhsa-mir-2\tdown\tLung cancer\n", {}, "which column holds the diseases"),
         ("mirna,disease\na,b\n", {"disease_column": "illness"}, "no column 'illness'"),

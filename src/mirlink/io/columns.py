@@ -116,6 +116,13 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
         ):
             roles[role] = found
     if names:
+        marked = [cells for cells in content if cells and {*map(number, cells)} <= {0, 1}]
+        if len(marked) > 1 and not {"mirna", "disease"} <= roles.keys():
+            raise table.error(
+                start,
+                "this looks like a matrix, which may hold text only in its first row and column. "
+                "If it is a table of pairs, name mirna_column and disease_column",
+            )
         _doubt_headers(roles, content, names, chosen)
     _by_content(table, start, roles, content, names, "mirna" in chosen)
     diseases = content[roles["disease"]]

@@ -62,10 +62,6 @@ class Model(BaseEstimator):
         check_is_fitted(self, "scores_")
         if disease is not None and mirna is not None:
             raise InputError("Give a disease or a miRNA to rank for, not both.")
-        if disease is None and not self.scores_compare_across_diseases:
-            raise InputError(
-                f"{type(self).__name__}'s scores do not compare across diseases: name a disease."
-            )
         data = self.data_
 
         def positions(axis: Axis, name: Any) -> Ints:

@@ -42,14 +42,17 @@ def published_scores(known: np.ndarray, functional: np.ndarray, semantic: np.nda
 
 
 def nearest_links(known: np.ndarray, alone: np.ndarray, count: int) -> np.ndarray:
-    """Gaussian weights from each disease in `alone` to its nearest diseases that have a miRNA it lacks."""
+    """Gaussian weights from each disease in `alone` to its nearest larger diseases."""
     profiles = known.T.astype(float)
     kernel, links = gaussian(profiles), np.zeros((len(profiles),) * 2)
+    sizes, commonness = profiles.sum(axis=1), profiles @ profiles.sum(axis=0)
     for disease in alone:
-        others = np.flatnonzero((profiles > profiles[disease]).any(axis=1))
-        distance = np.abs(profiles[others] - profiles[disease]).sum(axis=1)
-        closer, tied = (distance[:, None] > distance).sum(axis=1), (distance[:, None] == distance).sum(axis=1)
-        links[disease, others] = kernel[disease, others] * np.clip((count - closer) / tied, 0, 1)
+        larger = sizes > sizes[disease]
+        others = np.flatnonzero(larger if larger.any() else (profiles > profiles[disease]).any(axis=1))
+        keys = [(np.abs(profiles[other] - profiles[disease]).sum(), -commonness[other]) for other in others]
+        for other, key in zip(others, keys, strict=True):
+            places = count - sum(rival < key for rival in keys)
+            links[disease, other] = kernel[disease, other] * np.clip(places / keys.count(key), 0, 1)
     return np.maximum(links, links.T)
 
 

@@ -48,7 +48,7 @@ def test_scores_match_a_general_convex_solver(seed):
         data.known.astype(float),
         np.nan_to_num(data.semantic()) * ~np.eye(data.shape[1], dtype=bool),
     )
-    between += plain.nearest_links(data.known, np.flatnonzero(~between.any(axis=1)), 5)
+    between += plain.nearest_links(data.known, np.flatnonzero(~between.any(axis=1)), 10) / 10
     by_mirna = plain.exact_solution(data.functional().to_numpy(), known, alpha)
     expected = 0.3 * by_mirna + 0.7 * plain.exact_solution(between, known.T, alpha).T
     assert_allclose(L1Graph(alpha=alpha, mix=0.3).fit(data).scores_, expected, atol=1e-4, rtol=0)
@@ -78,7 +78,9 @@ def test_folds_on_contracted_groups_equal_uncontracted_solutions():
     folds = single_folds(data, range(0, 2500, 600))
     scores = [model.scores_, *model.score_folds(data, folds)]
     for train, found in zip([data, *map(data.without, folds)], scores, strict=True):
-        expected = solve(graph, Labels.of(train.known.T), Stopping.at(1e-5, 500)).positions[:, :60].T
+        expected = (
+            solve(graph, Labels.of(train.known.T), Stopping.at(1e-5, 500)).positions[graph.nodes, :60].T
+        )
         assert_allclose(found, expected, atol=TOLERANCE, rtol=0)
 
 

@@ -20,8 +20,10 @@ def problem(shape, density=0.3):
 
 
 @pytest.mark.parametrize("n", [0, 1, 47, 48, 49, 150])
-def test_inverse(n):
-    factor = np.random.default_rng(n).normal(size=(n, n))
+@pytest.mark.parametrize("density", [0, 0.02, 1])
+def test_inverse(n, density):
+    rng = np.random.default_rng(n)
+    factor = rng.normal(size=(n, n)) * (rng.random((n, n)) < density)
     matrix = factor @ factor.T + np.eye(n)
     results = [np.tril(matrix), np.tril(matrix)]
     for threads, result in enumerate(results, 1):
@@ -70,7 +72,7 @@ def test_proposed_lengths_rest_only_at_the_optimum(shape):
     graph = Graph.of(weights / 20, [])
     state = solve(graph, Labels.of(labels), Stopping.at(1e-6, 500))
     expected = plain.published_iteration(weights / 10, labels.astype(float), least_gain=1e-12)
-    assert_allclose(state.positions[:, : shape[1]], expected, atol=1e-4)
+    assert_allclose(state.positions[graph.nodes, : shape[1]], expected, atol=1e-4)
     assert_allclose(state.proposed, state.lengths, atol=1e-4)
     state.step(state.lengths + 0.5)
     assert state.converged == (not len(graph.weights))

@@ -7,6 +7,9 @@ from scipy.linalg.cython_blas cimport dgemm
 
 from mirlink._kernels.simd cimport dispatched
 
+cdef enum:
+    SPAN = 32
+
 
 cdef void _product(
     char transpose, int rows, int columns, int inner, double factor,
@@ -73,34 +76,103 @@ cdef void _negate_and_mirror(
             a[j * n + i] = a[i * n + j]
 
 
+cdef inline Py_ssize_t _list_nonzero(const double* row, Py_ssize_t n, int* out) noexcept nogil:
+    cdef Py_ssize_t j, count = 0
+    for j in range(n):
+        out[count] = j
+        count += row[j] != 0
+    return count
+
+
+cdef Py_ssize_t _eliminate_sparse_rows(double* a, Py_ssize_t n, int* listed, double* values) noexcept nogil:
+    """Eliminate rows from the last up, for as long as that is cheaper than sweeping. Returns those left."""
+    cdef Py_ssize_t i, count, u, v
+    cdef double factor
+    cdef double* target
+    for i in range(n - 1, 0, -1):
+        count = _list_nonzero(a + i * n, i, listed)
+        if count * (2 * n + 8 * count) > i * i:
+            return i + 1
+        for u in range(count):
+            values[u] = a[i * n + listed[u]]
+            factor, target = values[u] / a[i * n + i], a + listed[u] * n
+            for v in range(u + 1):
+                target[listed[v]] -= factor * values[v]
+    return 1
+
+
+cdef dispatched _restore_rows(
+    double* a, Py_ssize_t n, Py_ssize_t first, Py_ssize_t last, int* listed, double* factors
+) noexcept nogil:
+    """Grow the inverse by eliminated rows: each is a weighted sum of its neighbours' rows."""
+    cdef Py_ssize_t i, count, u, j, block
+    cdef double total[SPAN]
+    cdef double* row
+    cdef const double* source
+    for i in range(first, last):
+        row = a + i * n
+        count = _list_nonzero(row, i, listed)
+        row[i] = 1 / row[i]
+        for u in range(count):
+            factors[u] = -row[listed[u]] * row[i]
+            # Columns from `first` on are not mirrored yet.
+            for j in range(max(first, listed[u] + 1), i):
+                a[listed[u] * n + j] = a[j * n + listed[u]]
+        for block in range(i // SPAN):
+            for j in range(SPAN):
+                total[j] = 0
+            for u in range(count):
+                source = a + listed[u] * n + block * SPAN
+                for j in range(SPAN):
+                    total[j] += factors[u] * source[j]
+            for j in range(SPAN):
+                row[block * SPAN + j] = total[j]
+        for j in range(i - i % SPAN, i):
+            row[j] = 0
+        for u in range(count):
+            for j in range(i - i % SPAN, i):
+                row[j] += factors[u] * a[listed[u] * n + j]
+        for u in range(count):
+            row[i] += factors[u] * row[listed[u]]
+    for j in range(last):
+        for i in range(max(first, j + 1), last):
+            a[j * n + i] = a[i * n + j]
+
+
 def invert(double[:, ::1] matrix, int threads):
     """Replace a matrix, read from its lower triangle, by its inverse. Hold BLAS to one thread around this.
 
-    Block Gauss-Jordan sweeps take the n³ operations of a Cholesky inverse, all in independent products.
+    Sparse rows cost little if they come last. The others get block Gauss-Jordan sweeps, which take the n³
+    operations of a Cholesky inverse, all in independent products.
     """
     cdef Py_ssize_t n = matrix.shape[0]
     if n == 0:
         return
-    cdef Py_ssize_t size = 48 if n < 1200 else 96
-    cdef Py_ssize_t blocks = (n + size - 1) // size, sweep, block, first, width, top
-    cdef double[:, ::1] work = np.empty((3, n * size))
+    cdef Py_ssize_t dense, size, blocks, sweep, block, first, width, top
+    cdef double[:, ::1] work = np.empty((3, n * 96))
+    cdef int[::1] listed = np.empty(n, np.intc)
     cdef double* a = &matrix[0, 0]
     cdef double* column = &work[0, 0]
     cdef double* pivot = &work[1, 0]
     cdef double* solved = &work[2, 0]
     with nogil:
+        dense = _eliminate_sparse_rows(a, n, &listed[0], column)
+        size = 48 if dense < 1200 else 96
+        blocks = (dense + size - 1) // size
         for sweep in range(blocks):
             first = sweep * size
-            width = min(size, n - first)
+            width = min(size, dense - first)
             for block in prange(blocks + 1, num_threads=threads, schedule="dynamic"):
                 if block == 0:
                     _gather(a, n, first, width, first, first + width, pivot)
                     _invert_small(pivot, width)
                 else:
                     top = (block - 1) * size
-                    _gather(a, n, first, width, top, min(top + size, n), column + top * width)
+                    _gather(a, n, first, width, top, min(top + size, dense), column + top * width)
             for block in prange(blocks, num_threads=threads, schedule="dynamic"):
                 top = (blocks - 1 - block) * size
-                _sweep_rows(a, n, first, width, top, min(top + size, n), column, pivot, solved)
+                _sweep_rows(a, n, first, width, top, min(top + size, dense), column, pivot, solved)
         for block in prange(blocks, num_threads=threads, schedule="dynamic"):
-            _negate_and_mirror(a, n, block * size, min((block + 1) * size, n))
+            _negate_and_mirror(a, n, block * size, min((block + 1) * size, dense))
+        for block in range((n - dense + 7) // 8):
+            _restore_rows(a, n, dense + 8 * block, min(dense + 8 * block + 8, n), &listed[0], column)

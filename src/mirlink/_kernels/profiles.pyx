@@ -3,6 +3,7 @@
 import numpy as np
 
 from cython.parallel cimport prange, threadid
+from libc.limits cimport LLONG_MAX
 from libc.math cimport NAN
 
 from mirlink._kernels.simd cimport dispatched
@@ -141,34 +142,52 @@ def link_nearest(
     const int[::1] start, const int[::1] columns, const int[::1] member_start, const int[::1] members,
     const int[::1] rows, int count, double scale, double[:, ::1] weights,
 ):
-    """Link each of `rows` to the `count` nearest rows that have a column it lacks, by Gaussian similarity.
+    """Link each of `rows` to its `count` nearest larger rows, by their Gaussian similarity.
 
-    Rows tied for the last places share them, so that order does not matter. An edge keeps its larger weight.
+    A row that none is larger than links to those with a column that it lacks. Among equally near rows, those
+    with the more common columns come first, and rows still tied share the last places: so order does not
+    matter, and the graph stays sparse. An edge keeps its larger weight.
     """
     if columns.shape[0] == 0:
         return
-    cdef Py_ssize_t n = start.shape[0] - 1, r, i, j, last
+    cdef Py_ssize_t n = start.shape[0] - 1, r, i, j, t, listed, tied, largest = np.diff(start).max()
     cdef const double[::1] table = _gaussian_table(start, 1)
-    cdef int[::1] distance = np.empty(n, np.intc), tied = np.empty(table.shape[0] + 1, np.intc)
-    cdef int places, far = table.shape[0]
-    cdef double weight
+    cdef int[::1] distance = np.empty(n, np.intc), near = np.empty(n, np.intc)
+    cdef long long[::1] commonness = np.zeros(n, np.longlong), key = np.empty(n, np.longlong)
+    cdef long long[::1] best = np.empty(min(count, n) + 1, np.longlong)
+    cdef Py_ssize_t size, other, places = best.shape[0] - 1
+    cdef double weight, last_share
+    cdef bint eligible
     with nogil:
-        for r in range(rows.shape[0]):
+        for j in range(n):
+            for t in range(start[j], start[j + 1]):
+                commonness[j] += member_start[columns[t] + 1] - member_start[columns[t]]
+        for r in range(rows.shape[0] if places else 0):
             i = rows[r]
+            size, listed = start[i + 1] - start[i], 0
             _hamming(i, &start[0], &columns[0], &member_start[0], &members[0], n, &distance[0])
-            tied[:] = 0
+            best[:] = LLONG_MAX
             for j in range(n):
-                if distance[j] == (start[i + 1] - start[i]) - (start[j + 1] - start[j]):
-                    distance[j] = far
-                tied[distance[j]] += 1
-            last, places = 0, count
-            while last < far - 1 and tied[last] < places:
-                places -= tied[last]
-                last += 1
-            for j in range(n):
-                if distance[j] <= last:
+                other = start[j + 1] - start[j]
+                key[j] = <long long>distance[j] * (columns.shape[0] + 1) - commonness[j]
+                eligible = other > size or (size == largest and distance[j] > size - other)
+                if eligible and key[j] <= best[places - 1]:
+                    near[listed], t = j, places
+                    listed += 1
+                    while t and best[t - 1] > key[j]:
+                        best[t] = best[t - 1]
+                        t -= 1
+                    best[t] = key[j]
+            tied, last_share = 0, 0
+            for t in range(places):
+                last_share += best[t] == best[places - 1]
+            for t in range(listed):
+                tied += key[near[t]] == best[places - 1]
+            for t in range(listed):
+                j = near[t]
+                if key[j] <= best[places - 1]:
                     weight = scale * table[distance[j]]
-                    if distance[j] == last and tied[last] > places:
-                        weight *= <double>places / tied[last]
+                    if key[j] == best[places - 1]:
+                        weight *= last_share / tied
                     weights[i, j] = max(weights[i, j], weight)
                     weights[j, i] = weights[i, j]

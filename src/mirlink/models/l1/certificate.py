@@ -44,7 +44,7 @@ class Certificate:
             strained = [flow.strained(slack) for flow in self._flows]
             if not any(map(len, strained)):
                 return
-            admitted[np.concatenate(strained)] = False
+            admitted[rough.graph.nodes[np.concatenate(strained)]] = False
 
     def allows(self, change: Floats, solution: Iterate | None = None) -> bool:
         """Whether the groups stay fused in `solution` of a problem whose rows' labels and weights differ by
@@ -65,7 +65,9 @@ class _Flow:
     def __init__(self, weights: Floats, labels: Labels, solution: Iterate, node: int, floor: float) -> None:
         nodes = solution.graph.nodes
         self.rows, others = np.flatnonzero(nodes == node), np.flatnonzero(nodes != node)
-        self._graph = graph = Graph.of(weights[np.ix_(self.rows, self.rows)], [])
+        self._graph = graph = Graph.on(
+            weights[np.ix_(self.rows, self.rows)], np.arange(len(self.rows), dtype=np.intc)
+        )
         members = sparse.csr_array((np.ones(len(nodes)), (nodes, np.arange(len(nodes)))))
         #: The weight between each row and each other node.
         self.outside = np.ascontiguousarray((members[:, others] @ weights[np.ix_(others, self.rows)]).T)
@@ -75,8 +77,8 @@ class _Flow:
 
         own, threads = labels.take(self.rows), threads_for(len(self.rows))
         resistance = np.ones(len(graph.weights))
-        # Where the group dwarfs the rest, releasing more of its rows is cheaper than routing again.
-        costly = len(self.rows) > max(_COSTLY_GROUP, 2 * len(others))
+        # Where the group outnumbers the rest, releasing more of its rows is cheaper than routing again.
+        costly = len(self.rows) > max(_COSTLY_GROUP, len(others))
         for _ in range(1 if costly else _REROUTINGS):
             response = self._response(resistance)
             potentials = fusion.new_positions(len(self.rows), labels.n_columns)
@@ -129,7 +131,7 @@ def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
     first = rough.clumps(lengths, NEAR)
     sizes = np.bincount(first)
     large = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SMALLEST_GROUP)]
-    return [np.flatnonzero(first == root) for root in large]
+    return [np.flatnonzero(first[graph.nodes] == root) for root in large]
 
 
 def _lightly_loaded(rough: Iterate, slack: float) -> Bools:

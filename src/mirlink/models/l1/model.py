@@ -70,7 +70,7 @@ class L1Graph(Model):
         alpha: float = 1.0,
         mix: float = 0.5,
         semantic: str = "decay",
-        n_neighbors: int = 5,
+        n_neighbors: int = 10,
         tol: float = 1e-4,
         max_iter: int = 500,
         n_jobs: int | None = None,

@@ -65,6 +65,13 @@ class Graph(NamedTuple):
         for node, rows in enumerate(groups):
             nodes[rows] = node
         alone = np.flatnonzero(nodes < 0)
+        # The inverse is cheapest with the rows of few edges last.
+        alone = alone[np.argsort(-np.count_nonzero(weights[alone], axis=1), kind="stable")]
         nodes[alone] = np.arange(len(groups), len(groups) + len(alone))
+        return cls.on(weights, nodes)
+
+    @classmethod
+    def on(cls, weights: Floats, nodes: Ints) -> "Graph":
+        """The graph of a weight matrix, on given nodes."""
         mass = np.bincount(nodes).astype(float)
         return cls(nodes, mass, *graphs.contract(weights, nodes, len(mass)))

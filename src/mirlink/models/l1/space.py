@@ -59,9 +59,8 @@ class WarmSpace:
             change += np.abs(weights - self._weights).sum(axis=1)
         for certificate in map(self._certificate, _SLACKS):
             if certificate.allows(change):
-                graph = (
-                    certificate.solution.graph if weights is None else Graph.of(weights, certificate.groups)
-                )
+                graph = certificate.solution.graph
+                graph = graph if weights is None else Graph.on(weights, graph.nodes)
                 solution = solve(graph, labels, self._stopping, certificate.solution)
                 if certificate.allows(change, solution):
                     break

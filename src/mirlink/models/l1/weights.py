@@ -23,7 +23,9 @@ class DiseaseWeights:
             return self._semantic
         weights = self._semantic.copy()
         both_ways = by_mirna.start, by_mirna.rows, by_disease.start, by_disease.rows
-        profiles.link_nearest(*both_ways, self._alone, self._n_neighbors, self._scale, weights)
+        # At full weight, the links would fuse most small diseases into one list.
+        each = self._scale / self._n_neighbors
+        profiles.link_nearest(*both_ways, self._alone, self._n_neighbors, each, weights)
         return weights
 
 

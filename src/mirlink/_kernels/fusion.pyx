@@ -178,7 +178,7 @@ def pulls(const double[:, ::1] positions, const double[::1] mass, const int[::1]
     return result
 
 
-cdef dispatched _stretch(
+cdef void _stretch(
     const int* heads, const int* tails, const double* measured, Py_ssize_t n,
     const double* radius, const double* growth, double floor, double* out,
 ) noexcept nogil:

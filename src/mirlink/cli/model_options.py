@@ -1,6 +1,7 @@
 """Builds models from `--model` and `--set`."""
 
 import ast
+import gc
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -28,10 +29,15 @@ def build_model(name: str, settings: Sequence[str] = ()) -> Any:
     if target is name:
         # As with `python -m`, the user's module may lie in the current folder.
         sys.path.append(str(Path.cwd()))
+    # Imports make many objects that all stay. Searching them for garbage takes a third of a short run.
+    gc.disable()
     try:
         found = pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"Cannot import the model {name!r}: {error}.") from None
+    finally:
+        gc.freeze()
+        gc.enable()
     parameters = dict(map(_parse_setting, settings))
     if not isinstance(found, type):
         if parameters:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import mirlink
 from mirlink.cli.data_options import data_options
 from mirlink.cli.files import OutputFile
 from mirlink.cli.model_options import MODEL_HELP, build_model, jobs_option, settings_option
@@ -55,15 +56,12 @@ def command(
 
     With neither --disease nor --mirna, lists the top of every disease.
     """
-    from mirlink.validation.cases import case_study
-
-    study = case_study(build_model(model, settings), load_data(), disease or None, mirna or None, **options)
+    built = build_model(model, settings)
+    study = mirlink.case_study(built, load_data(), disease or None, mirna or None, **options)
     table = study.explained() if explain else study.candidates
     # Before the table, whose reader may close the pipe.
     if report:
-        from mirlink.report.page import write_report
-
-        write_report(study, report)
+        mirlink.write_report(study, report)
     if study.sources:
         _print_counts(study)
     print_table(table, output, as_json)

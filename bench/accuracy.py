@@ -17,7 +17,7 @@ import pandas as pd
 import mirlink
 from bench.harness import data_folder
 from mirlink._types import Floats
-from mirlink.models.stacked import learner, stack
+from mirlink.models.stacked import learner
 from mirlink.models.stacked.ranker import SOURCES
 from reference import benchmarks
 
@@ -143,12 +143,6 @@ class OneMember(mirlink.StackedRanker):
             return super()._score(data)
 
 
-class NoNewcomerLessons(mirlink.StackedRanker):
-    def _score(self, data: mirlink.Dataset) -> Floats:
-        with mock.patch.object(stack, "newcomer_exercises", lambda *_: []):
-            return super()._score(data)
-
-
 class NoCreditForEmptyNames(mirlink.StackedRanker):
     """Puts a name with no training pair as far below those with one pair as popularity does."""
 
@@ -172,7 +166,6 @@ def ablation() -> Iterator[Row]:
         ),
         "Boosted trees alone": OneMember(0),
         "Network alone": OneMember(1),
-        "No hidden newcomers": NoNewcomerLessons(),
         "No credit for empty names": NoCreditForEmptyNames(),
     }
     for name, model in variants.items():

@@ -83,16 +83,13 @@ def test_neighbours_are_the_strongest_others(size):
 def test_no_exercise_is_given_what_it_seeks(small):
     evidence, rng = Evidence.of(small), np.random.default_rng(0)
     gaps = [setter() for setter in lessons.gap_exercises(evidence, rng)]
-    newcomers = [setter() for setter in lessons.newcomer_exercises(evidence, rng)]
     forecasts = [setter() for setter in lessons.forecast_exercises(evidence)]
-    for exercise in gaps + newcomers + forecasts:
+    for exercise in gaps + forecasts:
         given = exercise.given
         assert exercise.sought.any() and small.known[exercise.sought].all()
         assert not (exercise.sought & (given.known | exercise.rivals)).any()
         assert given.known[given.rows, given.columns].all()
     np.testing.assert_array_equal(sum(exercise.sought for exercise in gaps), small.known)
-    for given, sought, *_ in newcomers:
-        assert not (sought & np.outer(given.known.any(axis=1), given.known.any(axis=0))).any()
     for given, sought, *_ in forecasts:
         assert given.pmids.max() < evidence.pmids[sought[evidence.rows, evidence.columns]].min()
 

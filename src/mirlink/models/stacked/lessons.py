@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from mirlink._types import Bools, Ints
 from mirlink.models.stacked.evidence import Evidence
@@ -18,9 +17,6 @@ RIVALS_PER_PAIR = 6
 _ENOUGH_PAIRS = 12_000
 #: Shares of the literature: what is known at the first, and what is found by the second.
 _PERIODS = ((0.8, 1.0), (0.9, 1.0), (0.7, 0.9))
-_NEWCOMER_ROUNDS = 2
-_NEWCOMER_SHARE = 0.12
-_PAIRS_PER_NEWCOMER = 3
 
 
 class Exercise(NamedTuple):
@@ -37,25 +33,15 @@ Setter = Callable[[], Exercise]
 
 
 class Lesson(NamedTuple):
-    """Rows to learn from.
-
-    `offset` is what their log-odds would be if popularity were the whole truth. `cold` marks the rows whose
-    miRNA or disease had no pair in the evidence given.
-    """
+    """Rows to learn from. `offset` is what their log-odds would be if popularity were the whole truth."""
 
     features: Singles
     labels: Bools
     offset: Singles
-    cold: Bools
 
     @classmethod
     def joined(cls, lessons: Sequence["Lesson"]) -> "Lesson":
         return cls(*map(np.concatenate, zip(*lessons, strict=True)))
-
-    def cold_excess(self) -> float:
-        """The log of how many more of the cold rows are sought pairs than popularity expects."""
-        found, expected = self.labels[self.cold].sum(), expit(self.offset[self.cold]).sum()
-        return float(np.log((found + 1) / (expected + 1)))
 
 
 def gap_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Setter]:
@@ -68,24 +54,6 @@ def gap_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Setter]:
 
     pairs = rng.permutation(np.flatnonzero(evidence.known))
     return [partial(hide, pairs[fold::FOLDS]) for fold in range(_affordable(FOLDS, evidence))]
-
-
-def newcomer_exercises(evidence: Evidence, rng: np.random.Generator) -> list[Setter]:
-    """Each hides all pairs of some miRNAs and some diseases, and seeks a few of the pairs of each."""
-
-    def hide(rng: np.random.Generator) -> Exercise:
-        known = evidence.known
-        degrees = known.sum(axis=1), known.sum(axis=0)
-        mirnas, diseases = ((rng.random(len(each)) < _NEWCOMER_SHARE) & (each > 0) for each in degrees)
-        one_is_new = mirnas[:, None] ^ diseases
-        # A real newcomer has few pairs, so a well-studied item must not teach that newcomers have many.
-        rows, columns = np.nonzero(known & one_is_new)
-        degree = np.where(mirnas[rows], degrees[0][rows], degrees[1][columns])
-        sought = np.zeros(known.shape, dtype=bool)
-        sought[rows, columns] = rng.random(len(rows)) * degree < _PAIRS_PER_NEWCOMER
-        return Exercise(evidence.without(mirnas[:, None] | diseases), sought, one_is_new & ~known)
-
-    return [partial(hide, own) for own in rng.spawn(_affordable(_NEWCOMER_ROUNDS, evidence))]
 
 
 def forecast_exercises(evidence: Evidence) -> list[Setter]:
@@ -121,14 +89,4 @@ def lesson(exercise: Exercise, features: PairFeatures, rng: np.random.Generator)
     offset = features.popularity(rows, columns) - np.log(np.minimum(chance[rows, columns], 1))
     if len(labels):
         offset -= np.log(np.exp(offset[~labels]).sum() / n_sought)
-    cold = (by_mirna[rows] == 0) | (by_disease[columns] == 0)
-    return Lesson(features.at(rows, columns, items_only=exercise.items_only), labels, offset, cold)
-
-
-def levelled(newcomers: Sequence[Lesson], gaps: Sequence[Lesson]) -> list[Lesson]:
-    """The newcomers' lessons, at the level of the items that hiding a tenth of the pairs left empty.
-
-    They then teach which partners suit an item with no pairs, and not how many it has.
-    """
-    excess = Lesson.joined(gaps).cold_excess()
-    return [each._replace(offset=each.offset - excess) for each in newcomers]
+    return Lesson(features.at(rows, columns, items_only=exercise.items_only), labels, offset)

@@ -11,15 +11,7 @@ from mirlink.dataset import Dataset
 from mirlink.models.stacked.evidence import Evidence
 from mirlink.models.stacked.features import PairFeatures
 from mirlink.models.stacked.learner import Learner
-from mirlink.models.stacked.lessons import (
-    Lesson,
-    Setter,
-    forecast_exercises,
-    gap_exercises,
-    lesson,
-    levelled,
-    newcomer_exercises,
-)
+from mirlink.models.stacked.lessons import Lesson, Setter, forecast_exercises, gap_exercises, lesson
 from mirlink.models.stacked.relations import relations_of
 from mirlink.models.stacked.threads import in_threads
 
@@ -42,9 +34,9 @@ class Stack:
         if evidence.known.sum() < FEWEST_EXAMPLES:
             _require_memory(data, exercises=0)
             return
-        gaps, newcomers = gap_exercises(evidence, rng), newcomer_exercises(evidence, rng)
+        gaps = gap_exercises(evidence, rng)
         forecasts = forecast_exercises(evidence) if self._dated and foresight else []
-        setters = gaps + newcomers + forecasts
+        setters = gaps + forecasts
         _require_memory(data, len(setters))
         relations = relations_of(data)
 
@@ -55,10 +47,7 @@ class Stack:
 
         gap_rng, forecast_rng, *rngs = rng.spawn(2 + len(setters))
         lessons = in_threads([partial(study, *job) for job in zip(setters, rngs, strict=True)])
-        first_newcomer, first_forecast = len(gaps), len(gaps) + len(newcomers)
-        on_gaps = lessons[:first_newcomer]
-        on_gaps += levelled(lessons[first_newcomer:first_forecast], on_gaps)
-        courses = {"gaps": (on_gaps, gap_rng), "forecast": (lessons[first_forecast:], forecast_rng)}
+        courses = {"gaps": (lessons[: len(gaps)], gap_rng), "forecast": (lessons[len(gaps) :], forecast_rng)}
         jobs = {name: partial(Learner, *course) for name, course in courses.items() if _is_enough(course[0])}
         learners = dict(zip(jobs, in_threads(list(jobs.values())), strict=True))
 

@@ -57,7 +57,7 @@ def test_one_step_on_a_contracted_graph(shape, density):
 
     between[graph.heads, graph.tails] = lengths <= 0.2
     component = connected_components(between, directed=False)[1]
-    first = state.clumps(lengths, 0.2)
+    first = state.clumps(lengths <= 0.2)
     assert_array_equal(first, np.unique(component, return_index=True)[1][component])
     fusion.centre(state.positions, graph.mass, first)
     centres = [

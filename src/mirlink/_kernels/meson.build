@@ -3,7 +3,7 @@ openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
 
 checked = get_option('boundscheck') ? 'True' : 'False'
 cython_args = [
-  '-Xlanguage_level=3', '-Xwraparound=False', '-Xcdivision=True',
+  '-Xlanguage_level=3', '-Xwraparound=False', '-Xcdivision=True', '-Xautotestdict=False',
   '-Xboundscheck=' + checked, '-Xinitializedcheck=' + checked,
 ]
 # These let sqrt and branches vectorise. Unlike -ffast-math they neither reorder sums nor flush subnormals.

@@ -16,8 +16,6 @@ from mirlink.models.l1.solver import Iterate, Stopping, solve, threads_for
 
 #: Smaller groups cost more to check than they save.
 SMALLEST_GROUP = 16
-#: Rows this close are worth trying as a group.
-NEAR = 1e-3
 _ROUNDS = 8
 _REROUTINGS = 6
 _TARGET_LOAD = 0.85
@@ -125,10 +123,9 @@ class _Flow:
 
 
 def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
-    """The large sets of `admitted` nodes that short edges join in an uncontracted solution, largest first."""
+    """The large sets of `admitted` nodes that closing edges join in an uncontracted solution, largest first."""
     graph = rough.graph
-    lengths = np.where(admitted[graph.heads] & admitted[graph.tails], rough.proposed, np.inf)
-    first = rough.clumps(lengths, NEAR)
+    first = rough.clumps(rough.closing() & admitted[graph.heads] & admitted[graph.tails])
     sizes = np.bincount(first)
     large = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SMALLEST_GROUP)]
     return [np.flatnonzero(first[graph.nodes] == root) for root in large]
@@ -136,7 +133,7 @@ def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
 
 def _lightly_loaded(rough: Iterate, slack: float) -> Bools:
     """A cheap first guess: rows whose edges within their clump have weight to spare in the rough solution."""
-    graph, first = rough.graph, rough.clumps(rough.proposed, NEAR)
+    graph, first = rough.graph, rough.clumps(rough.closing())
     inside = first[graph.heads] == first[graph.tails]
     heads, tails, weights = graph.heads[inside], graph.tails[inside], graph.weights[inside]
     spare = weights * np.maximum(1 - rough.measured[inside] / rough.lengths[inside], 0)

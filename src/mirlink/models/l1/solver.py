@@ -9,7 +9,7 @@ import numpy as np
 
 from mirlink._kernels import fusion, inverse
 from mirlink._resources import kernel_threads
-from mirlink._types import Floats, Ints
+from mirlink._types import Bools, Floats, Ints
 from mirlink.models.l1.acceleration import Anderson, SlowModes
 from mirlink.models.l1.problem import Graph, Labels
 
@@ -87,9 +87,16 @@ class Iterate:
             self.positions[:, column] = new
         self._assess(other.lengths, np.sqrt(np.abs(squares)))
 
-    def clumps(self, lengths: Floats, reach: float) -> Ints:
-        """For each node, the first that edges of `lengths` within `reach` join it to."""
-        return fusion.clumps(len(self.graph.mass), self.graph.heads, self.graph.tails, lengths, reach)
+    def clumps(self, joining: Bools) -> Ints:
+        """For each node, the first that the `joining` edges connect it to."""
+        return fusion.clumps(len(self.graph.mass), self.graph.heads, self.graph.tails, 1.0 - joining, 0)
+
+    def closing(self) -> Bools:
+        """The edges that look like fusing: very short ones, and short ones that are shrinking fast."""
+        closing: Bools = (self.proposed <= 1e-3) | (
+            (self.proposed <= 0.05) & (self.measured < 0.6 * self.lengths)
+        )
+        return closing
 
     @cached_property
     def slow_modes(self) -> SlowModes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mirlink._kernels import fusion, graphs
 from mirlink._types import Floats, Ints
-from mirlink.models.l1.certificate import NEAR, SMALLEST_GROUP, Certificate
+from mirlink.models.l1.certificate import SMALLEST_GROUP, Certificate
 from mirlink.models.l1.problem import Graph, Labels
 from mirlink.models.l1.solver import Iterate, Stopping, solve
 
@@ -55,7 +55,7 @@ class WarmSpace:
             return _fuse(solve(graph, labels, self._stopping, self._start), self._stopping)
 
         change = np.sqrt(np.bincount(changed_rows, minlength=labels.n_rows))
-        if weights is not None:
+        if weights is not None and self._certificate(_SLACKS[0]).groups:
             change += np.abs(weights - self._weights).sum(axis=1)
         for certificate in map(self._certificate, _SLACKS):
             if certificate.allows(change):
@@ -93,12 +93,12 @@ class _Collapse:
         self._share = 0.0
 
     def __call__(self, solution: Iterate) -> bool:
-        sizes = np.bincount(solution.clumps(solution.proposed, NEAR))
+        sizes = np.bincount(solution.clumps(solution.closing()))
         before, self._share = self._share, sizes[sizes >= SMALLEST_GROUP].sum() / sizes.sum()
         return self._share > 0.9 or (self._share > 0.3 and self._share - before < 0.1)
 
 
 def _fuse(solution: Iterate, stopping: Stopping) -> Fitted:
-    first = solution.clumps(solution.measured, 10 * stopping.floor)
+    first = solution.clumps(solution.measured <= 10 * stopping.floor)
     fusion.centre(solution.positions, solution.graph.mass, first)
     return Fitted(solution.positions, first[solution.graph.nodes], solution.residuals, solution.converged)

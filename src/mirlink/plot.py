@@ -37,7 +37,7 @@ def _draw(chart: charts.Chart, ax: "Axes | None", corner: Any) -> "Axes":
         try:
             from matplotlib import pyplot
         except ImportError as error:
-            raise ImportError("Plots need matplotlib: pip install 'mirlink[plot]'") from error
+            raise ImportError("Plots need mirlink's plot extra: pip install matplotlib") from error
         _, ax = pyplot.subplots(figsize=(3.5, 3.5), layout="constrained")
     for position, (label, x, y, color, style) in enumerate(chart.series):
         look: dict[str, Any] = {"linestyle": style, "linewidth": 0.8 if style == "dotted" else 1.3}

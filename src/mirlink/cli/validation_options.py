@@ -153,7 +153,7 @@ def _cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'mirlink[dask]'.") from None
+        raise InputError("--scheduler needs mirlink's dask extra: pip install 'dask[distributed]'.") from None
     try:
         client = Client(address)
     except (OSError, ValueError) as error:

@@ -225,5 +225,5 @@ mirlink.write_report(result, "page.html")
 mirlink.plot.roc(result)
 """
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
-    assert "mirlink[plot]" in run.stderr.splitlines()[-1]
+    assert "pip install matplotlib" in run.stderr.splitlines()[-1]
     assert "<svg" in (tmp_path / "page.html").read_text(encoding="utf-8")

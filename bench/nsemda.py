@@ -62,7 +62,7 @@ def time_peer(data: mirlink.Dataset) -> tuple[dict[int, float], float]:
     from sklearnex.svm import SVR
 
     model = mirlink.NSEMDA(solver="compiled").fit(data)
-    found = model._training_set(data)
+    found = model._training_set(data, model.random_state)
     features, samples = found.features, found.samples
     vectors = features.matrix(samples.pairs)
     every_pair = features.matrix(Pairs(*np.indices(data.shape).reshape(2, -1)))

@@ -151,19 +151,22 @@ class NSEMDA(Model):
         """Each fold's scores. All six steps run on the fold's own data, exactly as in `fit`."""
         self._check(data)
         solver = "sklearn" if self.solver == "sklearn" else "compiled"
-        key = ("nsemda scores", *self.get_params().items())
+        seed = self._seed()
+        # Any seed's scores will do as a start, so an unseeded model keeps one matrix and not one per batch.
+        keyed_seed = None if self.random_state is None else seed
+        key = ("nsemda scores", *(self.get_params() | {"random_state": keyed_seed}).items())
         for fold in folds:
             with self._threads():
                 guess = None
                 if solver == "compiled" and len(fold.rows) <= _WARM_START_LIMIT:
                     # The full data's scores tell the convex solver where to start. Nothing else sees them.
-                    guess = data.cached(key, lambda: self._regress(self._training_set(data), solver))
-                scores = self._regress(self._training_set(data.without(fold)), solver, guess)
+                    guess = data.cached(key, lambda: self._regress(self._training_set(data, seed), solver))
+                scores = self._regress(self._training_set(data.without(fold), seed), solver, guess)
             yield scores
 
     def _score(self, data: Dataset) -> Floats:
         n_samples = self._check(data)
-        found = self._training_set(data)
+        found = self._training_set(data, self._seed())
         solver = self.solver
         if solver == "auto":
             solver = "sklearn" if n_samples <= SKLEARN_LIMIT else "compiled"
@@ -186,12 +189,13 @@ class NSEMDA(Model):
         )
         return n_samples
 
-    def _training_set(self, data: Dataset) -> TrainingSet:
-        """Steps 1 to 5."""
+    def _seed(self) -> int:
         seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        lottery = Lottery(data, int(seed))
+        return int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1))
+
+    def _training_set(self, data: Dataset, seed: int) -> TrainingSet:
+        """Steps 1 to 5."""
+        lottery = Lottery(data, seed)
         known, unlabelled = sample_pairs(data, lottery, self.unlabelled_ratio)
 
         by_mirna = data.integrated("mirna", self.semantic).to_numpy()

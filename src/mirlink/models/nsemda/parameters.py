@@ -1,61 +1,45 @@
 """The values that NSEMDA's parameters may take."""
 
-from collections.abc import Callable
-from math import isfinite
-from numbers import Integral, Real
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from mirlink._parameters import check_number
 from mirlink.errors import InputError
 from mirlink.similarity import check_method
 
-Rule = tuple[str, Callable[[Any], bool]]
-
-
-def _whole(least: int) -> Rule:
-    return (
-        f"a whole number from {least} to 1,000,000",
-        lambda v: isinstance(v, Integral) and least <= int(v) <= 10**6,
-    )
-
-
-def _number(wording: str, allowed: Callable[[float], bool]) -> Rule:
-    return f"a number {wording}", lambda v: isinstance(v, Real) and isfinite(v) and allowed(float(v))
-
-
-_SHARE = _number("from 0 to 1", lambda v: 0 <= v <= 1)
-_SCALE = _number("from 1e-6 to 1e6", lambda v: 1e-6 <= v <= 1e6)
-_RULES: dict[str, Rule] = {
-    "borrowed_neighbours": _whole(0),
-    "unlabelled_ratio": _number("above 0", lambda v: v > 0),
-    "n_mirna_features": _whole(1),
-    "n_disease_features": _whole(1),
-    "spy_share": _number("above 0 and below 1", lambda v: 0 < v < 1),
+_COUNT = partial(check_number, low=1, high=10**6, whole=True)
+_SHARE = partial(check_number, low=0, high=1)
+_SCALE = partial(check_number, low=1e-6, high=1e6)
+_CHECKS = {
+    "borrowed_neighbours": partial(_COUNT, low=0),
+    "unlabelled_ratio": partial(_SCALE, high=math.inf),
+    "n_mirna_features": _COUNT,
+    "n_disease_features": _COUNT,
+    "spy_share": partial(check_number, low=0.001, high=0.999),
     "spy_quantile": _SHARE,
     "alpha": _SCALE,
-    "beta": _number("from 0 to 1e6", lambda v: 0 <= v <= 1e6),
-    "n_clusters": _whole(1),
-    "kmeans_iterations": _whole(1),
+    "beta": partial(_SCALE, low=0),
+    "n_clusters": _COUNT,
+    "kmeans_iterations": _COUNT,
     "global_share": _SHARE,
     "C": _SCALE,
-    "epsilon": _number("of at least 0 and below 0.5, as the labels are 0 and 1", lambda v: 0 <= v < 0.5),
-    "gamma": (
-        "None or a number from 1e-6 to 1,000",
-        lambda v: v is None or (isinstance(v, Real) and 1e-6 <= float(v) <= 1000),
-    ),
-    "tol": _number("from 1e-8 to 0.1", lambda v: 1e-8 <= v <= 0.1),
-    "solver": ("'auto', 'sklearn' or 'compiled'", lambda v: v in ("auto", "sklearn", "compiled")),
-    "random_state": (
-        "a whole number, a numpy.random.RandomState or None",
-        lambda v: v is None or isinstance(v, Integral | np.random.RandomState),
-    ),
+    # The labels are 0 and 1, so a tube of 0.5 would hold them all.
+    "epsilon": partial(check_number, low=0, high=0.499),
+    "tol": partial(check_number, low=1e-8, high=0.1),
 }
 
 
 def check_parameters(parameters: dict[str, Any]) -> None:
     """Refuse the first parameter that is out of range."""
     check_method(parameters["semantic"])
-    for name, (wording, allowed) in _RULES.items():
-        if not allowed(parameters[name]):
-            raise InputError(f"{name} must be {wording}; got {parameters[name]!r}.")
+    for name, check in _CHECKS.items():
+        check(name, parameters[name])
+    if (gamma := parameters["gamma"]) is not None:
+        check_number("gamma", gamma, 1e-6, 1000)
+    if not isinstance(seed := parameters["random_state"], np.random.RandomState | None):
+        check_number("random_state", seed, 0, whole=True)
+    if (solver := parameters["solver"]) not in ("auto", "sklearn", "compiled"):
+        raise InputError(f"solver must be 'auto', 'sklearn' or 'compiled'; got {solver!r}.")

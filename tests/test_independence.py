@@ -103,3 +103,18 @@ def test_chemical_and_sequence_similarities_pass(data_dir):
 def test_the_fields_integrated_matrix_is_seen_through(hmdd_495):
     found = strict_values(hmdd_495, "disease_similarity", hmdd_495.integrated("disease").round(4))
     assert_array_equal(np.isnan(off_diagonal(found)), np.isnan(off_diagonal(hmdd_495.semantic().to_numpy())))
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        lambda gaussian, functional, noise: 100 * functional,
+        lambda gaussian, functional, noise: gaussian / np.sqrt(np.outer(gaussian.sum(0), gaussian.sum(0))),
+        lambda gaussian, functional, noise: (gaussian + noise) / 2,
+    ],
+)
+def test_a_rescaled_or_thinly_veiled_matrix_is_refused(small, disguise):
+    noise = np.random.default_rng(0).normal(0.25, 0.03, (small.shape[0],) * 2)
+    given = disguise(small.gaussian("mirna").to_numpy(), small.functional().to_numpy(), noise + noise.T)
+    with pytest.raises(InputError, match="leak"):
+        Dataset(small.associations, ontology=small.ontology, mirna_similarity=given).for_protocol("strict")

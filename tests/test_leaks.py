@@ -5,6 +5,7 @@ import pkgutil
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import mirlink
 from mirlink.models.registry import MODELS
@@ -57,6 +58,7 @@ def test_the_same_check_fails_under_the_published_protocol(name, split, data):
     assert largest_difference(name, SPLITS[split], data, "published") > TOLERANCES.get(name, 1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:Spy changed")
 @pytest.mark.parametrize("split", SPLITS)
 def test_all_that_evaluate_shows_a_model_is_free_of_the_held_out_pairs(split, data):
     seen = []
@@ -74,3 +76,20 @@ def test_all_that_evaluate_shows_a_model_is_free_of_the_held_out_pairs(split, da
         for axis in ("mirna", "disease"):
             pd.testing.assert_frame_equal(training.integrated(axis), clean.integrated(axis))
     assert result.auc_global == 0.5
+
+
+def test_strict_thaws_data_that_was_once_strict_and_then_frozen(data):
+    frozen = data.for_protocol("strict").for_protocol("published")
+    assert largest_difference("hdmp", SPLITS["kfold"], frozen, "strict") <= 1e-9
+
+
+@pytest.mark.parametrize(
+    "model",
+    [mirlink.Popularity(), mirlink.L1Graph(), mirlink.NSEMDA(random_state=np.random.RandomState(1))],
+    ids=["popularity", "l1", "nsemda"],
+)
+def test_a_hooks_arrays_can_all_be_kept(model, data):
+    plan = mirlink.LeaveOneOut(3).plan(data.for_protocol("strict"))
+    folds = [plan.fold(number) for number in range(3)]
+    for fold, scores in zip(folds, list(clone(model).score_folds(plan.data, folds)), strict=True):
+        np.testing.assert_allclose(scores, clone(model).fit(data.without(fold)).scores_, atol=2e-3)

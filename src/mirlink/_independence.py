@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from mirlink._types import Bools, Floats
 from mirlink.errors import InputError
@@ -10,6 +11,8 @@ from mirlink.errors import InputError
 # Values within this of 0 or 1 agree between unrelated similarities, so they are no evidence.
 _MARGIN = 0.02
 _SAMPLE = 200_000
+# Independent measures of miRNAs or diseases stay far below this rank correlation with their profiles'.
+_SAME_ORDER = 0.9
 
 
 def derived_entries(supplied: Floats, gaussian: Floats, functional: Iterable[Floats], what: str) -> Bools:
@@ -23,12 +26,10 @@ def derived_entries(supplied: Floats, gaussian: Floats, functional: Iterable[Flo
     remaining = np.where(derived, np.nan, supplied)
     if _mirrors_equal_profiles(remaining, gaussian == 1):
         derived[:] = True
-    elif any(
-        _agrees_beyond_chance(remaining, _scaled(c, remaining, tolerance), tolerance) for c in candidates
-    ):
+    elif any(_is_disguised(remaining, candidate, tolerance) for candidate in candidates):
         raise InputError(
-            f"{what} is blended with a similarity computed from these associations, which would leak "
-            "held-out pairs. Pass only its independent part, or use protocol='published'."
+            f"{what} is a rescaling or a blend of a similarity computed from these associations, which "
+            "would leak held-out pairs. Pass only its independent part, or use protocol='published'."
         )
     np.fill_diagonal(derived, False)
     return derived
@@ -71,6 +72,21 @@ def _scaled(candidate: Floats, supplied: Floats, tolerance: float) -> Floats:
     usable = _informative(supplied) & _informative(candidate)
     given, scale = supplied[usable], candidate[usable]
     return candidate * _most_agreed((given - tolerance) / scale, (given + tolerance) / scale)
+
+
+def _is_disguised(supplied: Floats, candidate: Floats, tolerance: float) -> bool:
+    scaled = _scaled(candidate, supplied, tolerance)
+    return _same_order(supplied, candidate) or _agrees_beyond_chance(supplied, scaled, tolerance)
+
+
+def _same_order(supplied: Floats, candidate: Floats) -> bool:
+    """Rescaling, normalising or adding a little of something else hardly reorders the entries."""
+    both = np.flatnonzero(np.triu(~np.isnan(supplied + candidate), 1))
+    if len(both) < 200:
+        return False
+    sample = both[:: 10 * len(both) // _SAMPLE + 1]
+    values = pd.DataFrame({"supplied": supplied.flat[sample], "candidate": candidate.flat[sample]})
+    return bool(values.corr("spearman").to_numpy()[0, 1] > _SAME_ORDER)
 
 
 def _mirrors_equal_profiles(supplied: Floats, equal: Bools) -> bool:

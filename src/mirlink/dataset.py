@@ -317,7 +317,7 @@ class Dataset:
         freezes functional similarity, so that `without` no longer changes it.
         """
         if protocol == "published":
-            return self if self._frozen is not None else self._derive(_frozen=self)
+            return self if self._frozen is not None else self._derive(_frozen=self, _is_strict=False)
         if protocol != "strict":
             raise InputError(f"protocol must be 'strict' or 'published'; got {protocol!r}.")
         return self if self._is_strict else self.cached("strict", self._strict)

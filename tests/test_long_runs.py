@@ -8,10 +8,13 @@ import sys
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import joblib
 import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 from threadpoolctl import threadpool_info
@@ -55,6 +58,7 @@ def test_a_long_job_moves_to_workers_that_keep_to_one_thread(long_job):
     assert (processes != os.getpid()).mean() > 0.9
 
 
+@pytest.mark.filterwarnings("ignore:counted changed")
 def test_a_job_that_turns_out_long_still_moves_to_workers(monkeypatch):
     home, fits = os.getpid(), []
 
@@ -182,6 +186,7 @@ def walk(known):
 """
 
 
+@pytest.mark.end_to_end
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize(("stop", "n_jobs"), [("SIGKILL", "1"), ("SIGINT", "2")])
 def test_a_stopped_command_resumes_with_the_same_result(stop, n_jobs, tmp_path, monkeypatch):
@@ -193,7 +198,7 @@ def test_a_stopped_command_resumes_with_the_same_result(stop, n_jobs, tmp_path, 
     kept = Path("run.jsonl")
     with subprocess.Popen(
         [sys.executable, "-m", "mirlink", *command, "--checkpoint", kept, "-j", n_jobs],
-        env={**os.environ, "PAUSE": "0.2"},
+        env={**os.environ, "PAUSE": "0.1"},
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -201,7 +206,7 @@ def test_a_stopped_command_resumes_with_the_same_result(stop, n_jobs, tmp_path, 
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            wait_until(lambda: kept.exists() and kept.read_text().count("\n") > 8)
+            wait_until(lambda: kept.exists() and kept.read_text().count("\n") > 5)
         finally:
             # As from a terminal, the signal reaches the command's workers too.
             os.killpg(process.pid, getattr(signal, stop))
@@ -216,6 +221,49 @@ def test_a_stopped_command_resumes_with_the_same_result(stop, n_jobs, tmp_path, 
     assert "Resuming" in resumed.stderr
     assert "Resuming: 201 of" not in resumed.stderr
     assert resumed.stdout == whole.stdout != ""
+
+
+SCRIPT_WITH_NO_MAIN_GUARD = """
+import os, pathlib, time
+import mirlink
+from mirlink.validation import runner
+runner._STARTING_WORKERS = runner._PILOT = 1e-9
+def slow(known):
+    pathlib.Path(f"{os.getpid()}.pid").touch()
+    time.sleep(0.3)
+    return known
+print("started", flush=True)
+mirlink.evaluate(slow, mirlink.synthetic(), mirlink.LeaveOneOut(), n_jobs=2)
+"""
+
+
+@pytest.mark.end_to_end
+def test_a_bare_script_runs_once_and_its_workers_end_when_it_is_killed(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT_WITH_NO_MAIN_GUARD)
+    with subprocess.Popen(
+        [sys.executable, "script.py"], cwd=tmp_path, stdout=subprocess.PIPE, text=True
+    ) as script:
+        try:
+            wait_until(lambda: len(list(tmp_path.glob("*.pid"))) == 3)
+            processes = [psutil.Process(int(file.stem)) for file in tmp_path.glob("*.pid")]
+        finally:
+            script.kill()
+            script.wait()
+        try:
+            # The pipe closes once every process that shares it has ended.
+            assert script.communicate(timeout=30)[0] == "started\n"
+        finally:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+
+@pytest.mark.end_to_end
+def test_calls_from_several_threads_give_the_same_result(long_job):
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda _: mirlink.evaluate(walk, DATA, LOO, n_jobs=2), range(3)))
+    for result in results:
+        assert_same_result(result, mirlink.evaluate(walk, DATA, LOO, n_jobs=1))
 
 
 @pytest.fixture(scope="module")
@@ -251,6 +299,7 @@ class Fatal:
         return walk(known)
 
 
+@pytest.mark.end_to_end
 def test_a_cluster_survives_a_killed_worker(client, tmp_path):
     model = Fatal(tmp_path, tuple(np.argwhere(DATA.known)[100]))
     with joblib.parallel_config(backend="dask", scheduler_host=None, client=client):
@@ -261,6 +310,7 @@ def test_a_cluster_survives_a_killed_worker(client, tmp_path):
     assert_same_result(result.renamed("walk"), mirlink.evaluate(walk, DATA, LOO, n_jobs=1))
 
 
+@pytest.mark.end_to_end
 def test_the_command_runs_on_a_scheduler(client, tmp_path):
     records().to_csv(tmp_path / "pairs.csv", index=False)
     command = [

@@ -1,17 +1,22 @@
 """Runs batches of folds in other processes, here or on a cluster. Each worker unpacks the job once."""
 
+import functools
 import itertools
+import os
 import pickle
 import sys
+import threading
 import time
 import uuid
 import warnings
 from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
 from typing import Any
 
 import joblib
 import numpy as np
+import psutil
 from joblib.parallel import LokyBackend
 
 from mirlink.errors import MirlinkError
@@ -51,6 +56,24 @@ def _run(key: str, content: Any, folds: range, threads: int) -> Batch:
         return job.run(folds)
 
 
+def _run_locally(caller: int, *arguments: Any) -> Batch:
+    if os.getppid() == caller:
+        _end_with(caller)
+    return _run(*arguments)
+
+
+@functools.cache
+def _end_with(caller: int) -> None:
+    """A caller that is killed cannot stop its workers, which would run on and hold their memory."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(caller).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 class LocalRun:
     """Batches under way in joblib's workers, from the moment that this is made."""
 
@@ -62,7 +85,8 @@ class LocalRun:
             backend = LokyBackend(inner_max_num_threads=1)
         parallel = joblib.Parallel(workers, backend=backend, batch_size=1, return_as="generator_unordered")
         self._outcomes = parallel(
-            joblib.delayed(_run)(parcel.key, parcel.content, folds, threads) for folds in batches
+            joblib.delayed(_run_locally)(os.getpid(), parcel.key, parcel.content, folds, threads)
+            for folds in batches
         )
 
     def __iter__(self) -> "LocalRun":

@@ -112,6 +112,8 @@ def test_folds_go_out_and_their_scores_come_back_to_a_comparison():
         ("evaluate --checkpoint run.json --save run.json", "same file"),
         ("evaluate --export-folds out --model l1", "leave out --model"),
         ("evaluate --import-scores .", "no file folds.json"),
+        ("evaluate --table roc --intervals", "does not apply to --table roc"),
+        ("evaluate --export-folds out --json", "only writes the folds"),
         ("compare", "Name the models"),
         ("compare --result chosen.csv", "not a mirlink result"),
     ],

@@ -118,3 +118,17 @@ def one_pair(mirna, disease):
 def test_impossible_splits_are_refused(make, data, message):
     with pytest.raises(InputError, match=message):
         held_out(make(), data)
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (pd.DataFrame([["a", "b", "a"]], columns=["mirna", "disease", "mirna"]), "once each"),
+        (pd.DataFrame({"mirna": ["a", None], "disease": "b"}), "see row '?1"),
+        (pd.DataFrame({"mirna": [["a", "c"]], "disease": "b"}), "see row '?0"),
+        (pd.DataFrame({"mirna": [7], "disease": [0]}), "Unknown miRNA 7"),
+    ],
+)
+def test_an_odd_holdout_frame_is_refused_in_plain_words(frame, message):
+    with pytest.raises(InputError, match=message):
+        mirlink.Holdout(frame).plan(mirlink.Dataset(np.eye(3)))

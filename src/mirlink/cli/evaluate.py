@@ -69,8 +69,10 @@ def command(
         raise InputError(
             "Exported folds are fitted elsewhere: leave out --model, --set, --checkpoint and --scheduler."
         )
+    if intervals and table != "summary":
+        raise InputError(f"--intervals adds columns to the summary, and does not apply to --table {table}.")
     if export_to:
-        if import_from or report or output or save:
+        if import_from or report or output or save or as_json or intervals or table != "summary":
             raise InputError(
                 "--export-folds only writes the folds. Ask for results later, with --import-scores."
             )

@@ -228,18 +228,26 @@ class Holdout(Split):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __post_init__(self) -> None:
-        if not isinstance(self.pairs, pd.DataFrame) or not {"mirna", "disease"} <= set(self.pairs.columns):
-            raise InputError("Holdout takes a DataFrame with the columns 'mirna' and 'disease'.")
+        if not isinstance(self.pairs, pd.DataFrame) or any(
+            list(self.pairs.columns).count(name) != 1 for name in ("mirna", "disease")
+        ):
+            raise InputError("Holdout takes a DataFrame with the columns 'mirna' and 'disease', once each.")
         if self.pairs.empty:
             raise InputError("Holdout needs at least one pair.")
-        object.__setattr__(self, "pairs", self.pairs[["mirna", "disease"]].drop_duplicates())
+        pairs = self.pairs[["mirna", "disease"]]
+        unnamed = pairs.isna() | ~pairs.astype(object).map(pd.api.types.is_hashable)
+        if len(rows := pairs.index[unnamed.any(axis=1)]):
+            raise InputError(
+                f"Each row of a Holdout needs one miRNA and one disease: see row {examples(rows)}."
+            )
+        object.__setattr__(self, "pairs", pairs.drop_duplicates())
 
     def __repr__(self) -> str:
         return f"Holdout({len(self.pairs):,} pairs)"
 
     def plan(self, data: Dataset) -> Plan:
-        rows = {name: data.locate("mirna", name) for name in self.pairs["mirna"].unique()}
-        columns = {name: data.locate("disease", name) for name in self.pairs["disease"].unique()}
+        rows = {name: data.locate("mirna", name) for name in dict.fromkeys(self.pairs["mirna"])}
+        columns = {name: data.locate("disease", name) for name in dict.fromkeys(self.pairs["disease"])}
         held_out, unknown = np.zeros(data.shape, dtype=bool), []
         for mirna, disease in self.pairs.itertuples(index=False):
             cells = np.ix_(rows[mirna], columns[disease])

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 import mirlink
-from mirlink.errors import InputError
+from mirlink.errors import InputError, MirlinkWarning
 from tests.validation_cases import dataset, walk
 
 DATA = dataset()
@@ -158,6 +158,7 @@ def test_a_warning_from_every_fold_is_heard_once():
     assert [warning.filename for warning in heard] == [__file__]
 
 
+@pytest.mark.filterwarnings("ignore:Tuned changed")
 def test_inner_folds_see_only_the_outer_folds_training_pairs(capsys):
     inner = []
 
@@ -170,3 +171,65 @@ def test_inner_folds_see_only_the_outer_folds_training_pairs(capsys):
         assert len(outer) + len(tested) == DATA.known.sum()
         assert outer.merge(tested, on=["mirna", "disease"]).empty
     assert capsys.readouterr().err == ""
+
+
+class Multiplying:
+    def __init__(self, similarities):
+        self.similarities = similarities
+
+    def fit(self, data):
+        self.scores_ = np.asarray(self.similarities["mirna"]) @ data.known
+
+
+@pytest.mark.parametrize(
+    "full", [DATA.functional("mean").fillna(0), DATA.gaussian("mirna").to_numpy(), DATA.integrated("mirna")]
+)
+def test_a_similarity_computed_beforehand_is_refused_under_the_strict_protocol(full):
+    for model in (lambda known: np.asarray(full) @ known, Multiplying({"mirna": full})):
+        with pytest.raises(InputError, match=r"reads '(full|similarities)'.*leak"):
+            pairs(model)
+        with pytest.raises(InputError, match="leak"):
+            mirlink.compare([walk, model], DATA, SPLIT)
+        assert mirlink.evaluate(model, DATA, SPLIT, protocol="published").auc_global > 0.5
+
+
+@pytest.mark.filterwarnings("error")
+def test_independent_matrices_may_be_brought_along():
+    semantic, noise = DATA.semantic().fillna(0).to_numpy(), np.random.default_rng(0).normal(size=(35, 35))
+    assert len(pairs(lambda known: noise @ known @ semantic)) == DATA.known.sum()
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_caches_of_library_objects_are_no_state(tmp_path):
+    from scipy.stats import norm
+
+    ontology = mirlink.synthetic(34, 26, 200, seed=3).ontology
+
+    def model(known):
+        np.random.random()  # noqa: NPY002  (moves the generator that `norm` holds)
+        return norm.cdf(mirlink.L1Graph().fit(mirlink.Dataset(known, ontology=ontology)).scores_)
+
+    first, resumed = (mirlink.evaluate(model, DATA, SPLIT, checkpoint=tmp_path / "run") for _ in range(2))
+    assert first.seconds == resumed.seconds
+
+
+@pytest.mark.parametrize("whole", [DATA, DATA.associations, DATA.known.T, sparse.csr_array(DATA.known)])
+def test_a_model_that_reads_the_full_data_is_named(whole):
+    with pytest.warns(MirlinkWarning, match="reads 'whole', which holds every held-out pair"):
+        pairs(lambda known: known * len(whole.shape))
+
+
+def test_state_that_folds_share_is_named():
+    memo = {}
+
+    class Caching:
+        similarity = None
+
+        def fit(self, data):
+            Caching.similarity = data.gaussian("mirna")
+            self.scores_ = data.known
+
+    with pytest.warns(MirlinkWarning, match="changed 'memo'"):
+        pairs(lambda known: memo.setdefault("similarity", known @ known.T) @ known)
+    with pytest.warns(MirlinkWarning, match="changed 'Caching.similarity'"):
+        pairs(Caching())

@@ -125,32 +125,61 @@ def test_other_files_are_refused(text, message, tmp_path):
 
 
 class Counting:
-    fits, limit = 0, None
+    """Counts its fits in a file, if it is given one, and is interrupted once the count reaches eight."""
 
-    def __init__(self, weight=1):
-        self.weight = weight
+    def __init__(self, weight=1, tally=None):
+        self.weight, self.tally = weight, tally
 
     def fit(self, data):
-        if Counting.fits == Counting.limit:
-            raise KeyboardInterrupt
-        Counting.fits += 1
+        if self.tally:
+            self.tally.write_text(self.tally.read_text() + ".")
+            if self.tally.read_text() == "." * 9:
+                raise KeyboardInterrupt
         self.scores_ = self.weight * walk(data.known.astype(float))
 
 
 @pytest.mark.parametrize("cut", [0, 1, 30])
-def test_a_run_resumes_where_it_stopped_even_mid_line(cut, tmp_path, monkeypatch):
-    kept = tmp_path / "run.jsonl"
-    run = functools.partial(mirlink.evaluate, Counting(), DATA, SPLIT, n_jobs=1)
-    whole = run()
-    monkeypatch.setattr(Counting, "limit", Counting.fits + 8)
+def test_a_run_resumes_where_it_stopped_even_mid_line(cut, tmp_path):
+    kept, tally = tmp_path / "run.jsonl", tmp_path / "tally"
+    tally.touch()
+    run = functools.partial(mirlink.evaluate, Counting(1, tally), DATA, SPLIT, n_jobs=1, checkpoint=kept)
+    whole = mirlink.evaluate(Counting(), DATA, SPLIT)
     with pytest.raises(KeyboardInterrupt):
-        run(checkpoint=kept)
-    monkeypatch.setattr(Counting, "limit", None)
+        run()
     kept.write_bytes(kept.read_bytes()[: -cut or None])
     for allowed in (range(4, 12), [0]):
-        before = Counting.fits
-        assert_same_result(run(checkpoint=kept), whole)
-        assert Counting.fits - before in allowed
+        before = len(tally.read_text())
+        assert_same_result(run(), whole)
+        assert len(tally.read_text()) - before in allowed
+
+
+SCRIPTS = {
+    "class attribute": "class M:\n w = {}\n def fit(self, d): self.scores_ = d.known * self.w",
+    "method's global": "w = {}\nclass M:\n def fit(self, d): self.scores_ = d.known * w",
+    "method's default": "class M:\n def fit(self, d, w={}): self.scores_ = d.known * w",
+    "property": "class M:\n w = property(lambda _: {})\n def fit(self, d): self.scores_ = d.known * self.w",
+    "static": "class M:\n f = staticmethod(lambda: {})\n def fit(self, d): self.scores_ = d.known * M.f()",
+    "inner function": "w = {}\ndef M(known): return (lambda: known * w)()",
+    "settings class": "class S: w = {}\ndef M(known): return known * S.w",
+    "settings object": "import argparse\ns = argparse.Namespace(w={})\ndef M(known): return known * s.w",
+    "inner model": "m = mirlink.L1Graph(alpha={})\ndef M(known): return known * m.alpha",
+    "cached helper": "import functools\nf = functools.cache(lambda: {})\ndef M(known): return known * f()",
+    "sparse": "import scipy.sparse\ns = scipy.sparse.eye(3) * {}\ndef M(known): return known * s.sum()",
+    "column names": "t = pd.DataFrame([[0]], columns=[{}])\ndef M(known): return known * t.columns[0]",
+    "generator": "M = mirlink.NSEMDA(random_state=np.random.RandomState({}))",
+}
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_a_checkpoint_follows_all_that_a_script_can_set(script, tmp_path):
+    def run(value):
+        namespace = {"__name__": "script", "mirlink": mirlink, "np": np, "pd": pd}
+        exec(SCRIPTS[script].format(value), namespace)
+        return mirlink.evaluate(namespace["M"], DATA, mirlink.KFold(2), checkpoint=tmp_path / "run")
+
+    assert run(1).seconds == run(1).seconds
+    with pytest.raises(InputError, match="of another run"):
+        run(2)
 
 
 def scaled(weight):
@@ -200,3 +229,8 @@ def test_a_checkpoint_never_replaces_another_file(tmp_path):
         with pytest.raises(error):
             their_run(checkpoint=tmp_path / name)
     assert Path(tmp_path, "notes.txt").read_text() == "precious"
+
+
+def test_a_checkpoint_is_a_file_name():
+    with pytest.raises(InputError, match="name of a file"):
+        their_run(checkpoint=True)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,6 +26,8 @@ class Checkpoint:
     """A file whose first line describes a run. Another run is refused, and the file left as it is."""
 
     def __init__(self, path: StrPath, job: Job, run: dict[str, Any]) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"checkpoint must be the name of a file; got {path!r}.")
         self._path, self._job = Path(path), job
         if self._path.exists() and not self._path.is_file():
             raise InputError(f"The checkpoint must be a file, and {path} is not one.")

@@ -11,9 +11,11 @@ from mirlink._types import Floats, StrPath
 from mirlink.dataset import as_dataset
 from mirlink.errors import InputError, UnknownNameError
 from mirlink.validation.contestant import Contestant
+from mirlink.validation.display import as_html, as_text
 from mirlink.validation.evaluation import prepare, run_contestants
+from mirlink.validation.leaks import check_inputs
 from mirlink.validation.provenance import first_difference
-from mirlink.validation.result import Result, as_html, as_text
+from mirlink.validation.result import Result
 from mirlink.validation.splits import Split
 
 
@@ -95,6 +97,8 @@ def compare(
     for entry in entries:
         if isinstance(entry, Result):
             _require_same_folds(entry, run)
+        else:
+            check_inputs(entry, data, protocol)
 
     contestants = [entry for entry in entries if isinstance(entry, Contestant)]
     computed = iter(
@@ -135,14 +139,19 @@ def _require_same_folds(result: Result, run: dict[str, Any]) -> None:
         raise InputError(f"Pass the whole result of {result.name}, not its part without implied pairs.")
 
 
+def _settings(result: Result) -> dict[str, Any]:
+    """A model's parameters, and the numbers that it reads from outside itself."""
+    model = result.provenance["model"]
+    numbers = {name: v for name, v in model.get("variables", {}).items() if not isinstance(v, str)}
+    return {**model["parameters"], **numbers}
+
+
 def _distinct_names(results: list[Result]) -> list[str]:
     """Models that share a name are told apart by the parameters in which they differ, else by number."""
     names = []
     for result in results:
-        own = result.provenance["model"]["parameters"]
-        namesakes = [
-            other.provenance["model"]["parameters"] for other in results if other.name == result.name
-        ]
+        own = _settings(result)
+        namesakes = [_settings(other) for other in results if other.name == result.name]
         differing = [
             f"{key}={value}" for key, value in own.items() if any(o.get(key) != value for o in namesakes)
         ]

@@ -13,6 +13,7 @@ from mirlink.models.popularity import Popularity
 from mirlink.validation.checkpoint import Checkpoint
 from mirlink.validation.contestant import Contestant
 from mirlink.validation.job import Job
+from mirlink.validation.leaks import check_inputs, check_state
 from mirlink.validation.plan import Plan
 from mirlink.validation.provenance import describe_model, describe_run
 from mirlink.validation.result import Result
@@ -63,9 +64,11 @@ def evaluate(
     data = as_dataset(data)
     contestant = Contestant(model, data)
     plan, run = prepare(data, split, protocol, n_jobs)
-    return run_contestants([contestant], plan, run, n_jobs=n_jobs, checkpoint=checkpoint, progress=progress)[
-        0
-    ]
+    check_inputs(contestant, data, protocol)
+    (result,) = run_contestants(
+        [contestant], plan, run, n_jobs=n_jobs, checkpoint=checkpoint, progress=progress
+    )
+    return result
 
 
 def prepare(data: Dataset, split: Split, protocol: str, n_jobs: int | None) -> tuple[Plan, dict[str, Any]]:
@@ -99,6 +102,8 @@ def run_contestants(
     job = Job(plan, entrants, _SAMPLING if "sample" in run["split"]["settings"] else "")
     kept = None if checkpoint is None else Checkpoint(checkpoint, job, {**run, "models": models})
     outcome = run_job(job, kept, n_jobs, progress)
+    for entrant, before in zip(entrants, models, strict=True):
+        check_state(entrant, before)
 
     shared = {
         "fold": np.repeat(np.arange(len(plan)), np.diff(plan.starts)),

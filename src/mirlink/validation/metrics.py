@@ -25,22 +25,27 @@ class Ranks(NamedTuple):
     @property
     def beaten(self) -> Floats:
         """The share of its rivals that each pair beats; NaN if it has none."""
-        return 1 - (self.above + self.tied / 2) / np.where(self.rivals > 0, self.rivals, np.nan)
+        lost = self.tied / 2
+        lost += self.above
+        with np.errstate(invalid="ignore"):
+            lost /= self.rivals
+        shares: Floats = np.subtract(1, lost, out=lost)
+        return shares
 
 
 def mean(values: Floats) -> float:
     """The mean of the values that are defined; NaN if none is."""
-    defined = values[~np.isnan(values)]
+    undefined = np.isnan(values)
+    defined = values[~undefined] if undefined.any() else values
     return float(defined.mean()) if len(defined) else np.nan
 
 
-def group_means(values: Floats, groups: Ints, n_groups: int = 0) -> Floats:
+def group_means(values: Floats, groups: Ints, n_groups: int) -> Floats:
     """`mean` within each group."""
-    defined = ~np.isnan(values)
-    counts = np.bincount(groups, defined, n_groups)
-    means: Floats = np.bincount(groups, np.where(defined, values, 0), n_groups) / np.where(
-        counts, counts, np.nan
-    )
+    if (undefined := np.isnan(values)).any():
+        values, groups = values[~undefined], groups[~undefined]
+    counts = np.bincount(groups, minlength=n_groups)
+    means: Floats = np.bincount(groups, values, n_groups) / np.where(counts, counts, np.nan)
     return means
 
 
@@ -63,28 +68,35 @@ def roc_curve(ranks: Ranks) -> tuple[Floats, Floats]:
 
 
 class Precision:
-    """Precision at each held-out pair, within consecutive groups of pairs that each form one ranked list.
+    """Precision at each held-out pair, in a ranked list for each fold, or in one for all if `pooled`.
 
-    The list is ordered by rank, which for one fold is the order of the scores. Pairs that tie all take the
+    A list is ordered by rank, which for one fold is the order of the scores. Pairs that tie all take the
     precision at the end of their tie, as in scikit-learn. Each pair stands for `scale` pairs.
     """
 
-    def __init__(self, ranks: Ranks, scores: Floats, groups: Ints, scale: float) -> None:
+    def __init__(self, ranks: Ranks, scores: Floats, folds: Ints, scale: float, *, pooled: bool) -> None:
         false = ranks.above + ranks.tied
-        keys = np.where(ranks.tied > 0, 0, -scores), ranks.above, false
-        new_level = np.diff(groups, prepend=-1) > 0
-        self._starts, self._groups = np.flatnonzero(new_level), np.cumsum(new_level) - 1
-        # Many small sorts are quicker than one large one.
-        parts = zip(*(np.split(key, self._starts[1:]) for key in keys), strict=True)
-        self._order = np.concatenate([np.lexsort(part) for part in parts]) + self._starts[self._groups]
+        new_level = np.diff(folds * 0 if pooled else folds, prepend=-1) > 0
+        self._starts = np.flatnonzero(new_level)
+        self._sizes = np.diff(self._starts, append=len(scores))
+        self._first = np.repeat(self._starts, self._sizes)
+        keys: tuple[NDArray[Any], ...]
+        if pooled or not len(scores):
+            keys = np.where(ranks.tied > 0, 0, -scores), ranks.above, false
+            self._order = np.lexsort(keys)
+        else:
+            keys = (-scores,)
+            self._order = np.concatenate([part.argsort() for part in np.split(keys[0], self._starts[1:])])
+            self._order += self._first
         for key in (key[self._order] for key in keys):
             new_level[1:] |= key[1:] != key[:-1]
-        self._tie_end = np.append(np.flatnonzero(new_level)[1:], len(scores))[np.cumsum(new_level) - 1]
+        levels = np.append(np.flatnonzero(new_level), len(scores))
+        self._tie_end = np.repeat(levels[1:], np.diff(levels))
         self._false, self._rivals, self._scale = false[self._order], ranks.rivals, scale
 
     def average(self, weights: Floats | None = None) -> float:
         """Average precision, as the mean over groups. `weights` count each pair that many times."""
-        return mean(self._unweighted if weights is None else self._by_group(weights[self._order]))
+        return mean(self._unweighted if weights is None else self._weighted(weights[self._order]))
 
     def averages_by(self, labels: Ints, n_labels: int) -> Floats:
         """`average` for each label. All pairs of a group carry the same label."""
@@ -92,31 +104,33 @@ class Precision:
 
     def chance(self) -> float:
         """The average precision of scores that are all equal."""
-        true = self._scale * np.bincount(self._groups)
-        return mean(true / (true + group_means(self._rivals, self._groups)))
+        true = self._scale * self._sizes
+        return mean(true / (true + np.add.reduceat(self._rivals, self._starts, dtype=float) / self._sizes))
 
     def curve(self) -> tuple[Floats, Floats]:
         """Recall, and the precision of the step that ends there, as the mean over groups."""
         if np.isnan(self._false).all():
             return np.empty(0), np.empty(0)
-        sizes = np.bincount(self._groups)
+        sizes = self._sizes
         steps = np.arange(1, sizes.max() + 1)
         reached = self._starts[:, None] + (steps * sizes[:, None] - 1) // len(steps)
-        return steps / len(steps), self._at_pairs(np.ones(len(self._order)))[reached].mean(axis=0)
+        return steps / len(steps), self._at_pairs(self._tie_end - self._first)[reached].mean(axis=0)
 
     @cached_property
     def _unweighted(self) -> Floats:
-        return self._by_group(np.ones(len(self._order)))
+        precision = self._at_pairs(self._tie_end - self._first)
+        averages: Floats = np.add.reduceat(precision, self._starts) / self._sizes
+        return averages
 
-    def _by_group(self, weights: Floats) -> Floats:
-        totals = np.bincount(self._groups, weights)
-        sums = np.bincount(self._groups, weights * self._at_pairs(weights))
+    def _weighted(self, weights: Floats) -> Floats:
+        seen = np.append(0, np.cumsum(weights))
+        precision = self._at_pairs(seen[self._tie_end] - seen[self._first])
+        sums, totals = (np.add.reduceat(values, self._starts) for values in (weights * precision, weights))
         averages: Floats = sums / np.where(totals, totals, np.nan)
         return averages
 
-    def _at_pairs(self, weights: Floats) -> Floats:
-        seen = np.append(0, np.cumsum(weights))
-        true = self._scale * (seen[self._tie_end] - seen[self._starts][self._groups])
+    def _at_pairs(self, found: NDArray[Any]) -> Floats:
+        true = self._scale * found
         precision: Floats = true / np.maximum(true + self._false, np.finfo(float).tiny)
         return precision
 

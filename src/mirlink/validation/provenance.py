@@ -1,27 +1,17 @@
 """Says in plain values what a result was made from, so that it can be stored and compared."""
 
-import functools
-import hashlib
-import inspect
-import logging
-import math
 from collections.abc import Mapping
-from numbers import Real
-from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mirlink._version import __version__
 from mirlink.dataset import Dataset
 from mirlink.validation.contestant import Contestant
+from mirlink.validation.inventory import Inventory
 from mirlink.validation.plan import Plan
 from mirlink.validation.splits import Split
 
-_DEEPEST = 6
-_LONGEST_LIST = 100
-_VALUES = (str, tuple, list, dict, np.ndarray, pd.DataFrame, pd.Series, Dataset)
 _WORDING = ("split.in_words", "models.name")
 
 
@@ -51,7 +41,7 @@ def describe_model(contestant: Contestant) -> dict[str, Any]:
     """A model's name, type and parameters, with a hash of its code if that is not mirlink's."""
     return {
         "name": contestant.name,
-        **_describe_object(contestant.model, 0),
+        **Inventory(contestant.model).description,
         "compares_across_diseases": contestant.compares_across_diseases,
     }
 
@@ -77,98 +67,3 @@ def first_difference(stored: Mapping[str, Any], current: Mapping[str, Any]) -> s
 
     sections = [key for key in ("inputs", "protocol", "split", "folds", "models") if key in current]
     return next(filter(None, (compare(stored.get(key), current[key], key) for key in sections)), None)
-
-
-def _describe_object(model: Any, depth: int) -> dict[str, Any]:
-    parameters: dict[str, Any]
-    if isinstance(model, functools.partial):
-        owner, functions = type(model), []
-        parameters = {"function": model.func, "arguments": model.args, **model.keywords}
-    elif inspect.isfunction(model) or inspect.ismethod(model):
-        owner, functions, parameters = model, [model], _function_parameters(model, depth)  # type: ignore[assignment]
-    else:
-        owner = model if hasattr(model, "__qualname__") else type(model)
-        classes = [cls for cls in type(model).__mro__ if _package(cls) not in ("mirlink", "sklearn")]
-        functions = [member for cls in classes for member in vars(cls).values() if inspect.isfunction(member)]
-        if owner is model:
-            parameters = {}
-        else:
-            parameters = model.get_params(deep=False) if hasattr(model, "get_params") else _attributes(model)
-    # Modules move between releases, and a script is `__main__` only when run.
-    described = {
-        "type": ("mirlink." if _package(owner) == "mirlink" else "") + owner.__qualname__,
-        "parameters": {
-            name: _plain(value, depth + 1) for name, value in parameters.items() if name != "n_jobs"
-        },
-    }
-    if functions:
-        described["code"] = _digest(
-            repr([_instructions(function.__code__) for function in functions]).encode()
-        )
-    return described
-
-
-def _package(owner: Any) -> str:
-    return str(getattr(owner, "__module__", "")).partition(".")[0]
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    if isinstance(value, Dataset):
-        return value.fingerprints()
-    if isinstance(value, np.random.Generator):
-        return dict(value.bit_generator.state)
-    slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
-    return {**slots, **getattr(value, "__dict__", {})}
-
-
-def _function_parameters(function: Any, depth: int) -> dict[str, Any]:
-    """Its defaults, and the values and neighbouring functions that it reads from outside itself."""
-    outside = inspect.getclosurevars(function)
-    parameters: dict[str, Any] = {}
-    for name, value in sorted({**outside.globals, **outside.nonlocals}.items()):
-        if isinstance(value, Real):
-            parameters[name] = value
-        elif isinstance(value, _VALUES) or (
-            inspect.isfunction(value) and value.__module__ == function.__module__ and value is not function
-        ):
-            # A program's variables are not for a file that may be shared.
-            parameters[name] = _digest(repr(_plain(value, depth + 1)).encode())
-    for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.default is not parameter.empty:
-            parameters[name] = parameter.default
-    return parameters | ({"self": function.__self__} if inspect.ismethod(function) else {})
-
-
-def _instructions(code: Any) -> Any:
-    if isinstance(code, CodeType):
-        return code.co_code, code.co_names, [_instructions(constant) for constant in code.co_consts]
-    return sorted(map(repr, code)) if isinstance(code, frozenset) else code
-
-
-def _plain(value: Any, depth: int) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
-        return _digest(pd.util.hash_pandas_object(value, categorize=False).to_numpy().tobytes())
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        return _digest(value.tobytes())
-    if depth > _DEEPEST or isinstance(value, ModuleType | logging.Logger):
-        return type(value).__name__
-    if isinstance(value, Mapping | list | tuple | np.ndarray):
-        items = (
-            {str(key): _plain(item, depth + 1) for key, item in value.items()}
-            if isinstance(value, Mapping)
-            else [_plain(item, depth + 1) for item in value]
-        )
-        return items if len(items) <= _LONGEST_LIST else _digest(repr(items).encode())
-    if isinstance(value, set | frozenset):
-        return sorted(map(repr, value))
-    if callable(value) or _attributes(value):
-        return _describe_object(value, depth)
-    return type(value).__name__ if " at 0x" in repr(value) else repr(value)
-
-
-def _digest(content: bytes) -> str:
-    return "sha256:" + hashlib.sha256(content).hexdigest()

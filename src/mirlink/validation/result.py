@@ -1,8 +1,8 @@
 """What a validation found."""
 
-import html
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from mirlink._parameters import check_number
 from mirlink._types import Axis, Floats, Ints, StrPath
 from mirlink.errors import InputError
 from mirlink.validation import metrics, storage
+from mirlink.validation.display import as_html, as_text
 from mirlink.validation.rivals import SCOPES
 
 #: The figures in a summary, by their names there.
@@ -94,7 +95,7 @@ class Result:
         """This result with the pairs that a fold's training data implies left out of its tests and rivals."""
         if not self.includes_implied:
             return self
-        new = np.flatnonzero(self._tests["implied"] == 0)
+        new = self._tests["implied"] == 0 if self._tests["implied"].any() else slice(None)
         tests = {
             name: self._tests.get(f"{name}_new", values)[new]
             for name, values in self._tests.items()
@@ -229,12 +230,15 @@ class Result:
         n = repeats.max(initial=-1) + 1
         cells = repeats * n_diseases + self._tests["column"]
         by_disease = metrics.group_means(self._per_test("auc_local"), cells, n * n_diseases)
+        spans = [slice(*ends) for ends in pairwise(np.searchsorted(repeats, np.arange(n + 1)))]
         special = {
             "auc_per_disease": metrics.group_means(by_disease, np.repeat(np.arange(n), n_diseases), n),
             "average_precision": self._precision.averages_by(repeats, n),
         }
         figures = {
-            name: special[name] if name in special else metrics.group_means(self._per_test(name), repeats, n)
+            name: special[name]
+            if name in special
+            else [metrics.mean(self._per_test(name)[span]) for span in spans]
             for name in FIGURES
         }
         return pd.DataFrame({"repeat": np.arange(n) + 1, **figures})
@@ -344,26 +348,5 @@ class Result:
     @cached_property
     def _precision(self) -> metrics.Precision:
         folds = self.provenance["folds"]
-        groups = self._tests["fold"] * (not folds["pooled"])
-        return metrics.Precision(
-            self._ranks("global"), self._tests["score"], groups, 1 / folds["sampled_share"]
-        )
-
-
-def as_text(heading: str, summary: pd.DataFrame) -> str:
-    """A summary for a terminal: narrow, with the figures down the side."""
-    return f"{heading}\n{_upright(summary).to_string()}"
-
-
-def as_html(heading: str, summary: pd.DataFrame) -> str:
-    """A summary for a notebook, with all names escaped."""
-    return f"<p><strong>{html.escape(heading)}</strong></p>{_upright(summary).to_html(escape=True)}"
-
-
-def _upright(summary: pd.DataFrame) -> pd.DataFrame:
-    table = summary.set_index(["pairs", "model"])
-    formats = {name: "{:.2g}" if name.startswith("p_") else "{:.4f}" for name in table}
-    formats |= {"tests": "{:,}", "seconds": "{:,.2f}"}
-    return pd.DataFrame(
-        {name: table[name].map(formats[name].format, na_action="ignore") for name in table}
-    ).T.fillna("")
+        ranks, scores, scale = self._ranks("global"), self._tests["score"], 1 / folds["sampled_share"]
+        return metrics.Precision(ranks, scores, self._tests["fold"], scale, pooled=folds["pooled"])

@@ -72,6 +72,9 @@ def test_anything_but_several_models_is_refused(models):
 
 
 def test_closures_are_told_apart_by_the_numbers_that_they_read():
-    models = [(lambda power: lambda known: known**power)(power) for power in (1, 2)]
+    def raised(power):
+        return lambda known: known**power
+
+    models = [raised(1), raised(2)]
     names = list(mirlink.compare(models, np.eye(4), mirlink.KFold(2)).results)
     assert names == ["<lambda>(power=1)", "<lambda>(power=2)", "Popularity"]

@@ -95,7 +95,8 @@ class Result:
         """This result with the pairs that a fold's training data implies left out of its tests and rivals."""
         if not self.includes_implied:
             return self
-        new = self._tests["implied"] == 0 if self._tests["implied"].any() else slice(None)
+        implied = self._tests["implied"]
+        new = np.flatnonzero(implied == 0) if implied.any() else slice(None)
         tests = {
             name: self._tests.get(f"{name}_new", values)[new]
             for name, values in self._tests.items()

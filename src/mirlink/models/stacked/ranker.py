@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -133,10 +134,9 @@ class StackedRanker(Model):
         return tuple(names)
 
     def _query(self, disease: Any, mirna: Any) -> tuple[Dataset, Floats, Ints, Ints]:
-        try:
+        with suppress(UnknownNameError):
             return super()._query(disease, mirna)
-        except UnknownNameError:
-            data = with_newcomers(self.data_, *([] if name is None else [name] for name in (mirna, disease)))
+        data = with_newcomers(self.data_, *([] if name is None else [name] for name in (mirna, disease)))
         logger.info(
             "%s has no known pairs: its ranking rests on its relatives and on popularity.", disease or mirna
         )

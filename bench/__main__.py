@@ -21,7 +21,6 @@ SUITES = (
     "l1",
     "nsemda",
     "stacked",
-    "baselines",
     "validation",
     "reading",
     "commands",

@@ -1,20 +1,9 @@
-"""The comparison methods: their time, and with `python -m bench.baselines` the table in docs/baselines.md."""
-
-from collections.abc import Iterator
+"""The table of the comparison methods' accuracy in docs/baselines.md: `python -m bench.baselines`."""
 
 import mirlink
 from bench import harness
 from mirlink import baselines
 from reference import benchmarks
-
-
-def run() -> Iterator[harness.Figure]:
-    data = mirlink.synthetic(1900, 2400, 31500)
-    for name in baselines.__all__:
-        model = getattr(baselines, name)()
-        # `reindex` gives a data set with no similarities computed yet.
-        seconds = harness.by_threads(lambda model=model: model.fit(data.reindex()), repeats=1, threads=[1])
-        yield harness.Figure(f"{name}: one fit at 1,900 × 2,400", seconds, note="similarities included")
 
 
 def print_accuracy() -> None:

@@ -78,9 +78,7 @@ def print_fold_accuracy(sample: int = 600) -> None:
     errors = np.concatenate(
         Parallel(CORES)(delayed(fold_errors)(data, part) for part in np.array_split(pairs, CORES))
     )
-    print(
-        f"\n{sample} folds against tight fits: median {np.median(errors):.1e}, largest {errors.max():.1e}"
-    )
+    print(f"\n{sample} folds against tight fits: median {np.median(errors):.1e}, largest {errors.max():.1e}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""NSEMDA against the fastest peer, scikit-learn-intelex's weighted SVR, and at larger sizes."""
+"""NSEMDA against the fastest peer, scikit-learn-intelex's weighted SVR."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -28,21 +28,10 @@ def run() -> Iterator[Figure]:
     )
     # The peer may spread either each refit or the folds over the cores.
     per_refit = min(taken * threads / CORES for threads, taken in peer.items())
-    for job, split, folds in (
-        ("strict leave-one-out", mirlink.LeaveOneOut(), int(data.known.sum())),
-        ("strict 100 × 5-fold", mirlink.KFold(5, repeats=100), 500),
-    ):
-        taken, aucs = time_validation(data, split)
-        note = f"{aucs} The peer's time is {folds:,} times one refit on all pairs."
-        yield Figure(f"NSEMDA, 495 × 383: {job}", taken, PEER, folds * per_refit, note)
-
-    large = mirlink.synthetic(1900, 2400, 31_500)
-    yield Figure("NSEMDA, 1,900 × 2,400: fit", time_fit(large, repeats=1))
-    yield Figure(
-        "NSEMDA, 1,900 × 2,400: 20 strict folds", time_validation(large, mirlink.LeaveOneOut(sample=20))[0]
-    )
-    largest = mirlink.synthetic(6000, 7600, 315_000)
-    yield Figure("NSEMDA, 6,000 × 7,600: fit", time_fit(largest, repeats=1, threads=[CORES]))
+    taken, aucs = time_validation(data, mirlink.LeaveOneOut())
+    folds = int(data.known.sum())
+    note = f"{aucs} The peer's time is {folds:,} times one refit on all pairs."
+    yield Figure("NSEMDA, 495 × 383: strict leave-one-out", taken, PEER, folds * per_refit, note)
 
 
 def time_fit(data: mirlink.Dataset, repeats: int, threads: list[int] = THREADS) -> dict[int, float]:

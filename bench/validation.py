@@ -24,7 +24,6 @@ def run() -> Iterator[Figure]:
     yield popularity(data)
     yield long_job(mirlink.L1Graph(), data, mirlink.KFold(5, 100), "100 × 5-fold", THREADS)
     yield long_job(mirlink.NSEMDA(), data, mirlink.KFold(5, 100), "100 × 5-fold", THREADS[-1:])
-    yield long_job(mirlink.L1Graph(), data, mirlink.LeaveOneOut(), "leave-one-out", THREADS[-1:])
 
 
 def scikit_learn_auc(scores: Floats, data: mirlink.Dataset, rows: Ints, columns: Ints) -> float:

@@ -91,6 +91,7 @@ def test_kernels_leave_subnormals_alone(data):
     assert np.float64(sys.float_info.min) / 4 > 0
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize(
     "code", ["import mirlink", "from mirlink.cli import main; main(['--help'], standalone_mode=False)"]
 )

@@ -123,7 +123,7 @@ class _Flow:
 
 
 def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
-    """The large sets of `admitted` nodes that closing edges join in an uncontracted solution, largest first."""
+    """The large sets of `admitted` rows that closing edges join in an uncontracted solution, by size."""
     graph = rough.graph
     first = rough.clumps(rough.closing() & admitted[graph.heads] & admitted[graph.tails])
     sizes = np.bincount(first)

@@ -89,7 +89,9 @@ class Iterate:
 
     def clumps(self, joining: Bools) -> Ints:
         """For each node, the first that the `joining` edges connect it to."""
-        return fusion.clumps(len(self.graph.mass), self.graph.heads, self.graph.tails, 1.0 - joining, 0)
+        return fusion.clumps(
+            len(self.graph.mass), self.graph.heads, self.graph.tails, np.where(joining, 0.0, 1.0), 0
+        )
 
     def closing(self) -> Bools:
         """The edges that look like fusing: very short ones, and short ones that are shrinking fast."""

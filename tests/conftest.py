@@ -1,10 +1,19 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 import mirlink
 from reference import benchmarks
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    # A shell's background jobs ignore Ctrl-C, and so would their children.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""How long StackedRanker takes to fit and score every pair, and how that grows with the data."""
+"""How long StackedRanker takes to fit and score every pair, and to give reasons."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -16,16 +16,11 @@ def run() -> Iterator[Figure]:
     real = mirlink.load(
         folder / "hmdd/hmdd_v3.2.xlsx", ontology=folder / "mesh/mtrees2021.bin", mirbase=mirbase
     )
-    yield Figure("StackedRanker, HMDD v3.2: fit", time_fit(real))
     model = mirlink.StackedRanker().fit(real)
     pairs = model.rank(top=10_000)
     yield Figure(
         "StackedRanker, HMDD v3.2: reasons for 10,000 pairs", by_threads(lambda: model.reasons(pairs), 3, [1])
     )
-
-    yield Figure("StackedRanker, 1,900 × 2,400: fit", time_fit(mirlink.synthetic(1900, 2400, 31_500)))
-    largest = mirlink.synthetic(6000, 7600, 315_000)
-    yield Figure("StackedRanker, 6,000 × 7,600: fit", time_fit(largest, threads=THREADS[-1:]))
 
 
 def time_fit(data: mirlink.Dataset, repeats: int = 1, threads: list[int] = THREADS) -> dict[int, float]:

@@ -137,6 +137,13 @@ def test_without_attraction_scores_are_the_labels(small):
     assert_array_equal(L1Graph(alpha=0).fit(small).scores_, small.associations)
 
 
+def test_the_largest_attraction_gives_the_mean_and_more_is_refused(small):
+    scores = L1Graph(alpha=1e4, mix=0).fit(small).scores_
+    assert_allclose(scores, np.broadcast_to(small.known.mean(axis=1)[:, None], small.shape), atol=TOLERANCE)
+    with pytest.raises(InputError, match="between 0 and 1"):
+        L1Graph().fit(Dataset(small.associations, disease_similarity=small.semantic() * 1e300))
+
+
 def test_stopping_early_warns(small):
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert not L1Graph(max_iter=2).fit(small).converged_

@@ -20,7 +20,7 @@ from mirlink.models.base import Model
 from mirlink.models.l1.problem import Labels
 from mirlink.models.l1.solver import Stopping
 from mirlink.models.l1.space import Fitted, WarmSpace, fit_space
-from mirlink.models.l1.weights import DiseaseWeights, MirnaWeightUpdates, mirna_weights
+from mirlink.models.l1.weights import LARGEST_ATTRACTION, DiseaseWeights, MirnaWeightUpdates, mirna_weights
 
 logger = logging.getLogger(__name__)
 _LARGE_GROUP = 10
@@ -139,7 +139,7 @@ class L1Graph(Model):
         return data, scores, rows, columns
 
     def _check(self, data: Dataset) -> None:
-        check_number("alpha", self.alpha, 0, 1e4)
+        check_number("alpha", self.alpha, 0, LARGEST_ATTRACTION)
         check_number("mix", self.mix, 0, 1)
         check_number("n_neighbors", self.n_neighbors, 0, 10**6, whole=True)
         check_number("tol", self.tol, 1e-12, 1)

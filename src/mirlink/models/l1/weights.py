@@ -1,11 +1,27 @@
 """The edge weights of the two spaces, for a data set and for its folds."""
 
 import numpy as np
+import pandas as pd
 
 from mirlink._kernels import graphs, profiles
 from mirlink._types import Floats, Ints
 from mirlink.dataset import Dataset
+from mirlink.errors import InputError
 from mirlink.models.l1.problem import Labels
+
+#: Above this, rounding in the Laplacian would outweigh the labels.
+LARGEST_ATTRACTION = 1e4
+
+
+def _edge_weights(similarity: pd.DataFrame, fallback: pd.DataFrame | None, scale: float) -> Floats:
+    given = None if fallback is None else np.ascontiguousarray(fallback)
+    weights = graphs.edge_weights(np.ascontiguousarray(similarity), given, scale)
+    if 2 * weights.max() > LARGEST_ATTRACTION:
+        raise InputError(
+            f"alpha times a similarity is {2 * weights.max():g}, above the limit of {LARGEST_ATTRACTION:g}. "
+            "Scale similarities to lie between 0 and 1."
+        )
+    return weights
 
 
 class DiseaseWeights:
@@ -13,7 +29,7 @@ class DiseaseWeights:
 
     def __init__(self, data: Dataset, semantic: str, scale: float, n_neighbors: int) -> None:
         self._scale, self._n_neighbors = scale, n_neighbors
-        self._semantic = graphs.edge_weights(np.ascontiguousarray(data.semantic(semantic)), None, scale)
+        self._semantic = _edge_weights(data.semantic(semantic), None, scale)
         self._alone = np.flatnonzero(~self._semantic.any(axis=1)).astype(np.intc)
         self.depend_on_pairs = bool(len(self._alone) and n_neighbors)
 
@@ -31,8 +47,7 @@ class DiseaseWeights:
 
 def mirna_weights(data: Dataset, semantic: str, scale: float) -> Floats:
     """Functional similarity, and `mirna_similarity` where that is undefined."""
-    fallback = None if data.mirna_similarity is None else np.ascontiguousarray(data.mirna_similarity)
-    return graphs.edge_weights(np.ascontiguousarray(data.functional(semantic)), fallback, scale)
+    return _edge_weights(data.functional(semantic), data.mirna_similarity, scale)
 
 
 class MirnaWeightUpdates:
@@ -45,9 +60,7 @@ class MirnaWeightUpdates:
         np.fill_diagonal(self._between, np.nan_to_num(between.diagonal(), nan=1))
         self._best = np.column_stack([self._best_matches(by_disease.column(m)) for m in range(data.shape[0])])
         given = data.mirna_similarity
-        self._fallback = (
-            None if given is None else graphs.edge_weights(np.ascontiguousarray(given), None, scale)
-        )
+        self._fallback = None if given is None else _edge_weights(given, None, scale)
 
     def row(self, mirna: int, by_disease: Labels) -> Floats:
         """The weights of `mirna`, if it alone has other diseases than in the full data."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
 
 import mirlink
@@ -138,8 +139,9 @@ def test_without_attraction_scores_are_the_labels(small):
 
 
 def test_the_largest_attraction_gives_the_mean_and_more_is_refused(small):
-    scores = L1Graph(alpha=1e4, mix=0).fit(small).scores_
-    assert_allclose(scores, np.broadcast_to(small.known.mean(axis=1)[:, None], small.shape), atol=TOLERANCE)
+    scores = L1Graph(alpha=1e4, mix=0, n_neighbors=0).fit(small).scores_
+    component = connected_components(small.semantic(), directed=False)[1]
+    assert_allclose(scores, small.associations.T.groupby(component).transform("mean").T, atol=TOLERANCE)
     with pytest.raises(InputError, match="between 0 and 1"):
         L1Graph().fit(Dataset(small.associations, disease_similarity=small.semantic() * 1e300))
 

@@ -140,7 +140,7 @@ def test_without_attraction_scores_are_the_labels(small):
 
 def test_the_largest_attraction_gives_the_mean_and_more_is_refused(small):
     scores = L1Graph(alpha=1e4, mix=0, n_neighbors=0).fit(small).scores_
-    component = connected_components(small.semantic(), directed=False)[1]
+    component = connected_components(small.semantic().to_numpy(), directed=False)[1]
     assert_allclose(scores, small.associations.T.groupby(component).transform("mean").T, atol=TOLERANCE)
     with pytest.raises(InputError, match="between 0 and 1"):
         L1Graph().fit(Dataset(small.associations, disease_similarity=small.semantic() * 1e300))

@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from mirlink._parameters import check_number
 from mirlink._types import Axis, Floats, Ints
@@ -91,7 +90,7 @@ class HGIMDA(Model):
         edges = network(data.integrated(axis, self.semantic))
         root_degree = np.sqrt(edges.sum(axis=1))
         edges /= np.outer(root_degree, root_degree)
-        values, vectors = linalg.eigh(edges.T, driver="evd", overwrite_a=True)
+        values, vectors = np.linalg.eigh(edges)
         return values, vectors, root_degree
 
 

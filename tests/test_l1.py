@@ -99,7 +99,7 @@ def test_a_certificate_releases_a_row_that_does_not_belong():
 
 
 def test_thread_count_and_input_order():
-    data = mirlink.synthetic(200, 180, 1800, seed=2)
+    data = mirlink.synthetic(80, 470, 1800, seed=2)
     for annotations in ({"ontology": data.ontology}, {}):
         scores = L1Graph(n_jobs=1).fit(Dataset(data.associations, **annotations)).scores_
         assert_array_equal(scores, L1Graph(n_jobs=4).fit(Dataset(data.associations, **annotations)).scores_)

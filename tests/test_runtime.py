@@ -48,7 +48,8 @@ def test_python_threads_and_workers_get_the_same_scores(model, data):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_child_does_not_hang(data):
+def test_a_forked_child_does_not_hang():
+    data = mirlink.synthetic(400, 30, 900)
     expected = scores(mirlink.L1Graph(n_jobs=2), data)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         for n_jobs in (None, 2):

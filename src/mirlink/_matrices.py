@@ -85,7 +85,8 @@ def aligned_similarity(values: Any, labels: pd.Index, what: str, *, by_label: bo
             f"{what} must be {len(labels)} × {len(labels)} to match the associations; "
             f"got {array.shape[0]} × {array.shape[1]}."
         )
-    if array.size and (np.fmin.reduce(array, axis=None) < 0 or np.fmax.reduce(array, axis=None) == np.inf):
+    # Read as integers, only negative, infinite and NaN values reach the bits of infinity: one quick pass.
+    if array.view(np.uint64).max(initial=0) >= np.float64(np.inf).view(np.uint64):
         _refuse_first(np.isinf(array), array, values, f"{what} must not be infinite")
         _refuse_first(array < 0, array, values, f"{what} must not be negative")
     return array

@@ -10,7 +10,7 @@ from mirlink._kernels.simd cimport dispatched
 
 # Columns handled together: their running values fit in registers and their panel in the L2 cache.
 cdef enum:
-    PANEL = 32
+    PANEL = 64
 
 
 cdef dispatched _best_matches(

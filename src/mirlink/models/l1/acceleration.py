@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mirlink._types import Floats
+from mirlink._types import Floats, Ints
 
 _HISTORY = 6
 _PROBES = 96
@@ -80,6 +80,9 @@ class SlowModes:
         self._residuals = (mixtures @ residuals * importance).astype(np.float32)
         self._images = (mixtures @ images / importance).astype(np.float32)
 
-    def improve(self, point: Floats, image: Floats) -> Floats:
-        """A better image of `point`."""
-        return _near(image - (self._residuals @ (image - point).astype(np.float32)) @ self._images, image)
+    def improve(self, point: Floats, image: Floats, here: Ints | slice, there: Ints | slice) -> Floats:
+        """A better image of `point`, on a graph whose edges `here` are the solution's edges `there`."""
+        residual, better = np.zeros(self._residuals.shape[1], np.float32), image.copy()
+        residual[there] = (image - point)[here]
+        better[here] -= (self._residuals @ residual @ self._images)[there]
+        return _near(better, image)

@@ -70,6 +70,13 @@ class Graph(NamedTuple):
         nodes[alone] = np.arange(len(groups), len(groups) + len(alone))
         return cls.on(weights, nodes)
 
+    def positions_in(self, other: "Graph") -> tuple[Ints, Ints]:
+        """The edges shared with another graph on the same nodes: their positions here, and there."""
+        own, theirs = (g.heads.astype(np.int64) * len(g.mass) + g.tails for g in (self, other))
+        there = np.searchsorted(theirs, own)
+        here = np.flatnonzero(np.append(theirs, -1)[there] == own)
+        return here, there[here]
+
     @classmethod
     def on(cls, weights: Floats, nodes: Ints) -> "Graph":
         """The graph of a weight matrix, on given nodes."""

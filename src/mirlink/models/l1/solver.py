@@ -13,8 +13,10 @@ from mirlink._types import Bools, Floats, Ints
 from mirlink.models.l1.acceleration import Anderson, SlowModes
 from mirlink.models.l1.problem import Graph, Labels
 
-# On fewer nodes, an iteration takes less time than starting threads or studying it would.
+# On fewer nodes, iterating is cheaper than studying the iteration.
 _SMALL_GRAPH = 120
+# On fewer nodes, threads lose more time passing rows between their caches than they gain.
+_THREADED_GRAPH = 450
 _PATIENCE = 50
 # Rounding in the inverse leaves about this much of the estimated error.
 _ROUNDING = 5e-7
@@ -35,7 +37,7 @@ class Stopping(NamedTuple):
 
 
 def threads_for(n_nodes: int) -> int:
-    return 1 if n_nodes < _SMALL_GRAPH else kernel_threads()
+    return 1 if n_nodes < _THREADED_GRAPH else kernel_threads()
 
 
 @dataclass(eq=False)
@@ -133,6 +135,9 @@ def solve(
         state.step(np.ones(len(graph.weights)))
     else:
         state.step_from(start)
+    shared: tuple[Ints | slice, Ints | slice] | None = None
+    if start is not None and start.graph.nodes is graph.nodes and not small:
+        shared = (slice(None), slice(None)) if start.graph is graph else graph.positions_in(start.graph)
     # Steps on a small graph are nearly free, and the estimate has fewer edges to average over.
     goal = max(stopping.tol / 5 if small else stopping.tol, _ROUNDING)
     while state.residuals[-1] > goal and len(state.residuals) < stopping.max_iter:
@@ -145,7 +150,7 @@ def solve(
             anderson = Anderson(graph.weights)
         point = np.sqrt(state.lengths)
         image = np.sqrt(np.maximum(state.measured, stopping.floor) if spell % 2 else state.proposed)
-        if start is not None and start.graph is graph and not small and len(state.residuals) < _PATIENCE / 5:
-            image = start.slow_modes.improve(point, image)
+        if start is not None and shared and len(state.residuals) < _PATIENCE / 5:
+            image = start.slow_modes.improve(point, image, *shared)
         state.step(np.maximum(np.square(anderson.improve(point, image)), stopping.floor))
     return state

@@ -43,7 +43,7 @@ def sampled_folds(name: str, data: mirlink.Dataset, size: str, sample: int) -> F
 
     first = by_threads(partial(score, folds[:2]), 1, [CORES])[CORES]
     each = by_threads(partial(score, folds[2:]), 1, [1])[1] / sample
-    note = f"mean of {sample}, after {first:.1f} s of set-up; all: {each * len(pairs) / 3600:.2g} core-hours"
+    note = f"mean of {sample}, after {first:.1f} s of set-up; all: {each * len(pairs) / 3600:,.1f} core-hours"
     return Figure(f"{type(model).__name__}, {size}: one strict fold", {1: each}, note=note)
 
 

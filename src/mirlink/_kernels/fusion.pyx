@@ -8,7 +8,7 @@ import numpy as np
 from cython.parallel cimport prange, threadid
 from libc.math cimport fabs, sqrt
 
-from mirlink._kernels.simd cimport dispatched
+from mirlink._kernels.simd cimport aligned_rows, dispatched
 
 cdef enum:
     LANES = 8
@@ -133,10 +133,7 @@ cdef dispatched _measure(
 def new_positions(Py_ssize_t n, Py_ssize_t p):
     """Zeros for n positions of p columns, padded and aligned for the other kernels."""
     # An odd number of cache lines a row spreads a panel over all cache sets.
-    cdef Py_ssize_t stride = (p + 2 * LANES - 1) // (2 * LANES) * 2 * LANES + LANES
-    memory = np.zeros(n * stride + LANES)
-    cdef Py_ssize_t skip = -memory.ctypes.data % 64 // 8
-    return memory[skip:skip + n * stride].reshape(n, stride)
+    return aligned_rows(n, (p + 2 * LANES - 1) // (2 * LANES) * 2 * LANES + LANES)
 
 
 def distances(const double[:, ::1] positions, const int[::1] heads, const int[::1] tails, int threads):

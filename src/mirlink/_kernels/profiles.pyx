@@ -6,11 +6,12 @@ from cython.parallel cimport prange, threadid
 from libc.limits cimport LLONG_MAX
 from libc.math cimport NAN
 
-from mirlink._kernels.simd cimport dispatched
+from mirlink._kernels.simd cimport aligned_rows, dispatched
 
 # Columns handled together: their running values fit in registers and their panel in the L2 cache.
 cdef enum:
     PANEL = 64
+    LINE = 8
 
 
 cdef dispatched _best_matches(
@@ -18,8 +19,9 @@ cdef dispatched _best_matches(
     const double* similarity, Py_ssize_t n, Py_ssize_t first, double* panel, double* best,
 ) noexcept nogil:
     """For PANEL columns from `first`, each row's best match, stored as [row panel, column, row]."""
-    cdef Py_ssize_t width = min(<Py_ssize_t>PANEL, n - first), row, t, c
+    cdef Py_ssize_t width = min(<Py_ssize_t>PANEL, n - first), block, row, k, t, c
     cdef double top[PANEL]
+    cdef double tile[LINE][PANEL]
     cdef double value
     cdef const double* source
     cdef double* target
@@ -30,16 +32,22 @@ cdef dispatched _best_matches(
     for c in range(width):
         if similarity[(first + c) * (n + 1)] != similarity[(first + c) * (n + 1)]:
             panel[(first + c) * PANEL + c] = 1
-    for row in range(n_rows):
-        for c in range(PANEL):
-            top[c] = 0
-        for t in range(start[row], start[row + 1]):
-            source = panel + <Py_ssize_t>columns[t] * PANEL
+    # Rows go out a cache line at a time.
+    for block in range((n_rows + LINE - 1) // LINE):
+        row = block * LINE
+        for k in range(LINE):
             for c in range(PANEL):
-                top[c] = source[c] if source[c] > top[c] else top[c]
+                top[c] = 0
+            for t in range(start[min(row + k, n_rows)], start[min(row + k + 1, n_rows)]):
+                source = panel + <Py_ssize_t>columns[t] * PANEL
+                for c in range(PANEL):
+                    top[c] = source[c] if source[c] > top[c] else top[c]
+            for c in range(PANEL):
+                tile[k][c] = top[c]
         target = best + ((row // PANEL) * n + first) * PANEL + row % PANEL
         for c in range(width):
-            target[c * PANEL] = top[c]
+            for k in range(LINE):
+                target[c * PANEL + k] = tile[k][c]
 
 
 cdef dispatched _sum_matches(
@@ -62,15 +70,24 @@ cdef dispatched _sum_matches(
 cdef dispatched _average_both_ways(
     const double* sizes, Py_ssize_t n, Py_ssize_t first, double* out
 ) noexcept nogil:
-    cdef Py_ssize_t last = min(first + PANEL, n), block, corner, i, j
-    cdef double value
+    cdef Py_ssize_t height = min(<Py_ssize_t>PANEL, n - first), block, corner, width, i, j
+    # A tile's mirror image is read and written by whole rows. The padding spreads columns over cache sets.
+    cdef double mirror[PANEL][PANEL + LINE]
+    cdef double* row
     for block in range(first // PANEL, (n + PANEL - 1) // PANEL):
         corner = block * PANEL
-        for i in range(first, last):
-            for j in range(max(i, corner), min(corner + PANEL, n)):
-                value = (out[i * n + j] + out[j * n + i]) / (sizes[i] + sizes[j])
-                out[i * n + j] = value
-                out[j * n + i] = value
+        width = min(<Py_ssize_t>PANEL, n - corner)
+        for j in range(width):
+            for i in range(height):
+                mirror[i][j] = out[(corner + j) * n + first + i]
+        for i in range(height):
+            row = out + (first + i) * n + corner
+            for j in range(width):
+                row[j] = (row[j] + mirror[i][j]) / (sizes[first + i] + sizes[corner + j])
+                mirror[i][j] = row[j]
+        for j in range(width):
+            for i in range(height):
+                out[(corner + j) * n + first + i] = mirror[i][j]
 
 
 def functional(const int[::1] start, const int[::1] columns, const double[:, ::1] similarity, int threads):
@@ -81,11 +98,9 @@ def functional(const int[::1] start, const int[::1] columns, const double[:, ::1
         return np.full((n_rows, n_rows), NAN)
     result = np.empty((n_rows, n_rows))
     cdef double[:, ::1] out = result
-    cdef double[:, ::1] panels = np.zeros((threads, n * PANEL))
-    cdef double[:, ::1] best = np.empty((row_blocks, n * PANEL))
+    cdef double[:, ::1] panels = aligned_rows(threads, n * PANEL), best = aligned_rows(row_blocks, n * PANEL)
     degrees = np.diff(start)
     cdef const double[::1] sizes = np.where(degrees > 0, degrees, NAN)
-    best[row_blocks - 1, :] = 0
     with nogil:
         for block in prange((n + PANEL - 1) // PANEL, num_threads=threads, schedule="static"):
             _best_matches(

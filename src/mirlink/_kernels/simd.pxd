@@ -10,3 +10,12 @@ cdef extern from *:
     #endif
     """
     ctypedef void dispatched "MIRLINK_CLONES void"
+
+
+cdef inline aligned_rows(Py_ssize_t n, Py_ssize_t width):
+    """Zeros that start on a cache line, as a vector load across two lines costs double."""
+    import numpy as np
+
+    memory = np.zeros(n * width + 8)
+    cdef Py_ssize_t skip = -memory.ctypes.data % 64 // 8
+    return memory[skip:skip + n * width].reshape(n, width)

@@ -4,11 +4,14 @@ import os
 import statistics
 import time
 from collections.abc import Callable
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
+from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from mirlink import Dataset, Model
 from mirlink._resources import limit_threads, thread_count
 
 THREADS = sorted({1, min(2, thread_count())})
@@ -47,6 +50,11 @@ def by_threads(job: Callable[[], object], repeats: int = 5, threads: list[int] =
         with limit_threads(count), threadpool_limits(count):
             times[count] = seconds(job, repeats)
     return times
+
+
+def fit_seconds(model: Model, data: Dataset, repeats: int, threads: list[int] = THREADS) -> dict[int, float]:
+    """`by_threads` for a whole fit: a copy of a data set has no cached similarities."""
+    return by_threads(lambda: clone(model).fit(copy(data)), repeats, threads)
 
 
 def at_best(job: Callable[[], object], repeats: int = 5) -> float:

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 import mirlink
-from bench.harness import THREADS, Figure, by_threads, data_folder, seconds
+from bench.harness import THREADS, Figure, by_threads, data_folder, fit_seconds, seconds
 from reference import l1 as plain
 from reference import similarity
 from reference.benchmarks import hmdd_550
@@ -25,7 +25,7 @@ def run() -> Iterator[Figure]:
         plain.published_scores(known, similarity.functional(known, between), between)
 
     theirs = by_threads(refit, 3)
-    ours = by_threads(lambda: mirlink.L1Graph().fit(copy(data)), 15)
+    ours = fit_seconds(mirlink.L1Graph(), data, 15)
     yield Figure("L1Graph, 550 × 328: fit", ours, BASELINE, min(theirs.values()), "similarities included")
 
     # Its best use of the cores is a refit on each, which its workers are timed doing side by side.

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import mirlink
-from bench.harness import THREADS, Figure, by_threads, data_folder, seconds
+from bench.harness import THREADS, Figure, data_folder, fit_seconds, seconds
 from mirlink.models.nsemda.pairs import Pairs
 from mirlink.validation.splits import Split
 from reference.benchmarks import hmdd_495
@@ -21,7 +21,7 @@ def run() -> Iterator[Figure]:
     peer, difference = time_peer(data)
     yield Figure(
         "NSEMDA, 495 × 383: all six steps, compiled solver",
-        time_fit(data, repeats=9),
+        fit_seconds(mirlink.NSEMDA(solver="compiled"), data, 9),
         PEER,
         min(peer.values()),
         f"The peer does step 6 alone, at its default tolerance. Scores differ by at most {difference:.0e}.",
@@ -32,11 +32,6 @@ def run() -> Iterator[Figure]:
     folds = int(data.known.sum())
     note = f"{aucs} The peer's time is {folds:,} times one refit on all pairs."
     yield Figure("NSEMDA, 495 × 383: strict leave-one-out", taken, PEER, folds * per_refit, note)
-
-
-def time_fit(data: mirlink.Dataset, repeats: int, threads: list[int] = THREADS) -> dict[int, float]:
-    # A copy has no cached similarities.
-    return by_threads(lambda: mirlink.NSEMDA(solver="compiled").fit(copy(data)), repeats, threads)
 
 
 def time_validation(data: mirlink.Dataset, split: Split) -> tuple[dict[int, float], str]:

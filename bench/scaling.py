@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import mirlink
-from bench.harness import THREADS, Figure, by_threads, data_folder, seconds
+from bench.harness import THREADS, Figure, by_threads, data_folder, fit_seconds, seconds
 from mirlink.models.registry import MODELS
 
 # A tenth of HMDD v4's pairs and cells, its size, and ten times that.
@@ -24,11 +24,6 @@ CORES = max(THREADS)
 
 def build(name: str) -> mirlink.Model:
     return pkgutil.resolve_name(MODELS[name])(**({"solver": "compiled"} if name == "nsemda" else {}))
-
-
-def fit_seconds(name: str, data: mirlink.Dataset, threads: list[int]) -> dict[int, float]:
-    # A copy has no cached similarities.
-    return by_threads(lambda: build(name).fit(copy(data)), 1, threads)
 
 
 def sampled_folds(name: str, data: mirlink.Dataset, size: str, sample: int) -> Figure:
@@ -53,7 +48,7 @@ def run() -> Iterator[Figure]:
         folder / "hmdd/hmdd_v3.2.xlsx", ontology=folder / "mesh/mtrees2021.bin", mirbase=folder / "mirbase"
     )
     for name in MODELS:
-        taken = fit_seconds(name, real, THREADS if name in MAIN_MODELS else [CORES])
+        taken = fit_seconds(build(name), real, 1, THREADS if name in MAIN_MODELS else [CORES])
         split = mirlink.LeaveOneOut(2)
         folds = seconds(partial(mirlink.evaluate, build(name), real, split, progress=False), 1)
         yield Figure(f"{type(build(name)).__name__}, HMDD v3.2: fit", taken, note=f"two folds: {folds:.1f} s")
@@ -64,7 +59,9 @@ def run() -> Iterator[Figure]:
     for shape in SIZES:
         data, size = mirlink.synthetic(*shape), f"{shape[0]:,} × {shape[1]:,}"
         for name in MODELS:
-            taken = fit_seconds(name, data, THREADS if name in MAIN_MODELS and shape == SIZES[1] else [CORES])
+            taken = fit_seconds(
+                build(name), data, 1, THREADS if name in MAIN_MODELS and shape == SIZES[1] else [CORES]
+            )
             title = type(build(name)).__name__
             curves[title].append(taken[CORES])
             if shape != SIZES[0]:
@@ -75,7 +72,7 @@ def run() -> Iterator[Figure]:
                 yield sampled_folds(name, data, size, sample if shape == SIZES[1] else sample // 10)
         if shape == SIZES[1]:
             bare, size = mirlink.Dataset(data.known), f"{size}, no ontology"
-            yield Figure(f"L1Graph, {size}: fit", fit_seconds("l1", bare, THREADS))
+            yield Figure(f"L1Graph, {size}: fit", fit_seconds(build("l1"), bare, 1))
             yield sampled_folds("l1", bare, size, 40)
     draw(curves, Path(__file__).parents[1] / "docs/scaling.svg")
 

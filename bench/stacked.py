@@ -1,17 +1,19 @@
 """How long StackedRanker takes to fit and score every pair, and to give reasons."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import mirlink
-from bench.harness import THREADS, Figure, by_threads, data_folder
+from bench.harness import Figure, by_threads, data_folder, fit_seconds
 from reference.benchmarks import hmdd_495
 
 
 def run() -> Iterator[Figure]:
     folder = data_folder()
     mirbase = mirlink.read_mirbase(folder / "mirbase")
-    yield Figure("StackedRanker, 495 × 383: fit", time_fit(hmdd_495(folder, mirbase=mirbase), repeats=3))
+    yield Figure(
+        "StackedRanker, 495 × 383: fit",
+        fit_seconds(mirlink.StackedRanker(), hmdd_495(folder, mirbase=mirbase), 3),
+    )
 
     real = mirlink.load(
         folder / "hmdd/hmdd_v3.2.xlsx", ontology=folder / "mesh/mtrees2021.bin", mirbase=mirbase
@@ -21,8 +23,3 @@ def run() -> Iterator[Figure]:
     yield Figure(
         "StackedRanker, HMDD v3.2: reasons for 10,000 pairs", by_threads(lambda: model.reasons(pairs), 3, [1])
     )
-
-
-def time_fit(data: mirlink.Dataset, repeats: int = 1, threads: list[int] = THREADS) -> dict[int, float]:
-    # A copy has no cached relations.
-    return by_threads(lambda: mirlink.StackedRanker().fit(copy(data)), repeats, threads)

@@ -9,7 +9,18 @@ _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _YES = frozenset({"y", "t", "x", "✓", "positive", "pos", "wahr", "vrai", "verdadero", "ja"})
 _NO = frozenset({"n", "f", "negative", "neg", "falsch", "faux", "falso", "nein"})
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,. ']\d{3})+")
+_ERROR = re.compile(r"#(n/a|getting_data|[¡¿]?[\w/]+[!?])|err:\d{3}")
 _PMID = r"(?:pmid:? ?|https?://[a-z./]*pubmed[a-z.]*/)?([1-9]\d{0,8})(?:[.,]0+|/)?"
+
+
+def is_error(cell: object) -> bool:
+    """Whether `cell` is what a spreadsheet shows for a formula that failed, such as `#REF!`."""
+    return bool(_ERROR.fullmatch(str(cell).strip().casefold()))
+
+
+def is_missing(cell: object) -> bool:
+    """Whether `cell` holds no name or value: it is blank, `NA` or the like, or a formula that failed."""
+    return (text := folded(cell)) in MISSING or is_error(text)
 
 
 def number(cell: str) -> float | None:
@@ -34,7 +45,7 @@ def yes_or_no(cell: object) -> bool | None:
 
 def are_marks(cells: Iterable[object]) -> bool:
     """Whether the cells that are not blank all say yes or no, or most do and some say no."""
-    texts = [text for text in map(folded, cells) if text not in MISSING]
+    texts = [text for text in map(folded, cells) if not is_missing(text)]
     marks = [yes_or_no(text) for text in texts if number(text) in (None, -1, 0, 1)]
     count = len(marks) - marks.count(None)
     return 2 * count > len(texts) and (count == len(texts) or False in marks)

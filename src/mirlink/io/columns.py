@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from mirlink._matrices import examples
 from mirlink.errors import InputError, UnknownNameError
-from mirlink.io.cells import are_marks, number, pmids
+from mirlink.io.cells import are_marks, is_missing, number, pmids
 from mirlink.io.tables import Table, filled
 from mirlink.loci import looks_like_mirna
-from mirlink.names import MISSING, folded, tidy
+from mirlink.names import folded, tidy
 
 # The headers of each role, in order of preference, as letters and digits in lower case.
 _HEADERS = {
@@ -101,8 +101,7 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
         width = max(width, len(names))
         names += [""] * (width - len(names))
     content = [
-        [cell for row in sample if folded(cell := "".join(row[i : i + 1])) not in MISSING]
-        for i in range(width)
+        [cell for row in sample if not is_missing(cell := "".join(row[i : i + 1]))] for i in range(width)
     ]
 
     roles = {role: _position(table, role, choice, names, width) for role, choice in chosen.items()}

@@ -112,7 +112,7 @@ def _sheet(content: bytes, name: str, part: str | None) -> Table:
     # Beside the one table, a few lines in a single column are notes.
     tables = [title for title in used if sheets[title].width > 1 or sheets[title].height > _LINES_OF_NOTES]
     sheet = sheets[_choose(name, "sheet", tables if len(tables) == 1 else used, None)]
-    rows = sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A cell merged downwards belongs to each of its rows.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
         for row in rows[top + 1 : bottom + 1]:

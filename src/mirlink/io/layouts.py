@@ -10,7 +10,7 @@ import pandas as pd
 from mirlink._matrices import examples, unique_labels
 from mirlink._types import Axis, StrPath
 from mirlink.errors import InputError
-from mirlink.io.cells import number, whole_number
+from mirlink.io.cells import is_error, number, whole_number
 from mirlink.io.columns import Choice, looks_like_disease
 from mirlink.io.formats import Array, as_table, read_data
 from mirlink.io.matrices import as_matrix, has_names
@@ -77,7 +77,8 @@ def _is_matrix(table: Table, hints: Hints) -> bool:
     """Beside its first column, a matrix holds numbers. So do pairs of numbers, but few of them 0 or 1."""
     rows = table.rows[len(table.rows) // 2 :][:20]
     edge = min(next(i for i, cell in enumerate(row) if cell.strip()) for row in rows)
-    values = [number(cell) for row in rows for cell in row[edge + 1 :][:50] if cell.strip()]
+    rows = [["" if is_error(cell) else cell for cell in row[: edge + 51]] for row in rows]
+    values = [number(cell) for row in rows for cell in row[edge + 1 :] if cell.strip()]
     if not values or 5 * values.count(None) > len(values):
         return False
     if 2 * sum(number("".join(row[edge + 1 : edge + 2])) is None for row in rows) > len(rows):
@@ -116,9 +117,12 @@ def _oriented_source(frame: pd.DataFrame, name: str, hints: Hints) -> Source:
     if (bad := (values != 0) & (values != 1)).any():
         row, column = np.unravel_index(bad.argmax(), bad.shape)
         place = repr(frame.columns[column]) if has_names(frame.columns) else column + 1
+        found = (
+            "a missing value, such as NA or #N/A," if np.isnan(value := values[row, column]) else f"{value:g}"
+        )
         raise InputError(
             f"{name}, line {lines[row]}: associations must hold only 0 and 1; "
-            f"found {values[row, column]:g} in column {place}."
+            f"found {found} in column {place}."
         )
     transposed, reason = _orientation(frame, hints)
     order = AXES[::-1] if transposed else AXES

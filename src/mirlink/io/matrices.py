@@ -9,9 +9,9 @@ import pandas as pd
 from mirlink._matrices import numeric
 from mirlink._types import Floats, StrPath
 from mirlink.errors import InputError
-from mirlink.io.cells import number
+from mirlink.io.cells import is_error, number
 from mirlink.io.formats import Array, read_data
-from mirlink.io.tables import Table, filled, without_blank_columns
+from mirlink.io.tables import Table, filled, refuse_errors, without_blank_columns
 from mirlink.names import distinct
 
 
@@ -39,6 +39,7 @@ def as_matrix(data: Table | Array, *, blank: float = math.nan) -> pd.DataFrame:
     if has_names:
         if "" in map(str.strip, edge):
             raise body.error([name.strip() for name in edge].index(""), "this row has no name")
+        refuse_errors(body, enumerate(edge))
         frame.index = distinct(edge)
     if has_header:
         # R writes no cell for the corner.
@@ -48,6 +49,7 @@ def as_matrix(data: Table | Array, *, blank: float = math.nan) -> pd.DataFrame:
             raise table.error(
                 0, f"the header has {filled(names)} names for {frame.shape[1]} columns of values"
             )
+        refuse_errors(table, ((0, name) for name in names))
         frame.columns = distinct(names[: frame.shape[1]])
     frame.attrs["lines"] = tuple(body.lines)
     return frame
@@ -71,7 +73,9 @@ def _without_captions(table: Table) -> Table:
     def is_caption(row: list[str]) -> bool:
         cells = [cell for cell in row if cell.strip()]
         is_short = len(cells) <= max(1, (longest - 1) // 2) and longest > 2
-        return row[0].startswith(("# ", "sep=")) or (is_short and number(cells[0]) is None)
+        return row[0].startswith(("# ", "sep=")) or (
+            is_short and number(cells[0]) is None and not is_error(cells[0])
+        )
 
     start, end = 0, len(table.rows)
     while start < end - 1 and is_caption(table.rows[start]):
@@ -100,6 +104,7 @@ def _are_counted(cells: list[str]) -> bool:
 
 def _are_labels(cells: list[str], others: list[list[str]]) -> bool:
     """Labels are mostly text, or else distinct whole numbers beside values of at most one."""
+    cells = [cell for cell in cells if not is_error(cell)]
     if 2 * sum(number(cell) is None for cell in cells) > len(cells):
         return True
     if not _are_counted(cells) or max(map(float, cells)) < 3:

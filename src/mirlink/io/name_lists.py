@@ -9,11 +9,12 @@ import pandas as pd
 
 from mirlink._types import StrPath
 from mirlink.errors import InputError
+from mirlink.io.cells import is_error, is_missing
 from mirlink.io.columns import is_header_word
 from mirlink.io.formats import as_table, read_data
-from mirlink.io.tables import Table, filled, split_lines, without_blank_columns
+from mirlink.io.tables import Table, filled, refuse_errors, split_lines, without_blank_columns
 from mirlink.loci import looks_like_mirna
-from mirlink.names import MISSING, folded, tidy
+from mirlink.names import folded, tidy
 
 _TITLE_ROWS = 5
 
@@ -70,6 +71,7 @@ def table_names(table: Table) -> NameList:
     names = texts[0] if texts else columns[0]
     if "" in (tidied := list(map(tidy, names))):
         raise table.error(tidied.index(""), "this row has no name")
+    refuse_errors(table, enumerate(names))
     if not texts or numbers is None:
         return NameList(table.name, names)
     counts = [int(tidy(cell)) for cell in numbers]
@@ -93,7 +95,7 @@ def _first_name(table: Table) -> int:
             (
                 i
                 for i, row in enumerate(top)
-                if any(map(str.isdigit, "".join(row))) and " " not in row[0].strip()
+                if (any(map(str.isdigit, "".join(row))) and " " not in row[0].strip()) or is_error(row[0])
             ),
             len(top),
         )
@@ -105,13 +107,13 @@ def _first_name(table: Table) -> int:
 def read_name_map(given: StrPath | Mapping[Any, Any]) -> dict[str, str]:
     """The new name of each folded name, from a mapping or from a file of two columns."""
     if isinstance(given, Mapping | pd.Series):
-        return {folded(old): tidy(str(new)) for old, new in given.items() if folded(new) not in MISSING}
+        return {folded(old): tidy(str(new)) for old, new in given.items() if not is_missing(new)}
     table = without_blank_columns(as_table(read_data(given)))
     mapping: dict[str, str] = {}
     for position, row in enumerate(table.rows):
         if filled(row[2:]):
             raise table.error(position, f"expected two cells, your name and the new one; found {filled(row)}")
-        is_entry = filled(row) == 2 and folded(row[1]) not in MISSING
+        is_entry = filled(row) == 2 and not is_missing(row[1])
         if is_entry and folded(mapping.setdefault(folded(row[0]), tidy(row[1]))) != folded(row[1]):
             raise table.error(position, f"{tidy(row[0])!r} was already mapped to {mapping[folded(row[0])]!r}")
     if not mapping:

@@ -13,7 +13,7 @@ import pandas as pd
 from mirlink._matrices import examples
 from mirlink._types import StrPath
 from mirlink.errors import InputError
-from mirlink.io.cells import are_marks, pmids, yes_or_no
+from mirlink.io.cells import are_marks, is_error, is_missing, pmids, yes_or_no
 from mirlink.io.columns import Choice, Columns, find_columns, is_header_word, looks_like_disease
 from mirlink.io.formats import as_table, read_data
 from mirlink.io.source import Source, each, evidence
@@ -25,7 +25,6 @@ logger = logging.getLogger(__name__)
 
 _REMARK = re.compile(r"\s*((sources?|notes?):|total\s*$|\* )", re.IGNORECASE)
 _HUMAN = re.compile(r"sapiens|(?<!non-)(?<!non)human|\b(hsa|9606)\b")
-_FORMULA_ERRORS = frozenset({"#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!"})
 _BETWEEN_NAMES = {
     "mirna": re.compile(r"[;|]|(?:[,/&]| and )(?= *(?:[a-z]{3}-)?(?:mir|let)-?\d)", re.IGNORECASE),
     "disease": re.compile(r"[;|]"),
@@ -119,7 +118,7 @@ def record_source(frame: pd.DataFrame, name: str) -> Source:
     if "species" in frame:
         species = each(frame["species"], folded)
         is_human = each(species, lambda own: _HUMAN.search(own or "")).astype(bool)
-        other = ~is_human & ~np.isin(species, list(MISSING)) & is_human.any()
+        other = ~is_human & ~each(species, is_missing).astype(bool) & is_human.any()
         human_name = each(rows["mirna"], lambda mirna: parse_mirna(mirna).stem.startswith("hsa-"))
         rows.loc[other & human_name.astype(bool), "dropped"] = "another species under a human name"
     rows.loc[rows["disease"].isna(), "dropped"] = "no disease"
@@ -131,7 +130,7 @@ def _name(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     name = tidy(cell)
-    return None if name.casefold() in MISSING or name.casefold() in _FORMULA_ERRORS else name
+    return None if name.casefold() in MISSING or is_error(name) else name
 
 
 def _check_widths(table: Table, columns: Columns) -> None:

@@ -3,15 +3,18 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from mirlink._resources import require_memory
 from mirlink.errors import InputError
+from mirlink.io.cells import is_error
 
 # On a tie the earlier wins: names and decimals hold commas, and names hold spaces.
 _DELIMITERS = ("\t", ";", ",", "|")
+# A row may start with a formula that failed, such as #N/A.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 _SAMPLE_LINES = 60
 _MAX_LINES_IN_CELL = 100
 
@@ -53,8 +56,17 @@ def filled(row: list[str]) -> int:
     return sum(map(bool, map(str.strip, row)))
 
 
+def refuse_errors(table: Table, names: Iterable[tuple[int, str]]) -> None:
+    """Refuse a formula that failed among `names`, each given with its row."""
+    for row, name in names:
+        if is_error(name):
+            raise table.error(row, f"a formula left {name.strip()!r} in place of a name")
+
+
 def _delimiter(lines: list[str]) -> str:
-    sample = list(islice((line for line in lines if line.strip(" \t;,") and line[0] != "#"), _SAMPLE_LINES))
+    sample = list(
+        islice((line for line in lines if line.strip(" \t;,") and not _COMMENT.match(line)), _SAMPLE_LINES)
+    )
 
     def regularity(delimiter: str) -> tuple[int, int]:
         rows = [_cells(line, delimiter) for line in sample]

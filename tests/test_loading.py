@@ -144,6 +144,75 @@ def test_a_cell_that_lists_names_gives_a_pair_for_each(save):
     assert list(mirlink.Dataset.from_records(drugs).mirnas) == ["a", "b", "a/b"]
 
 
+def test_shorthand_for_several_mirnas_stays_apart_and_is_reported(save):
+    names = ["miR-15a/16", "hsa-mir-17~92", "hsa-mir-15a", "hsa-mir-16"]
+    data = mirlink.load(save("".join(f"{name},Gout\n" for name in names)), merge_loci=True)
+    assert list(data.mirnas) == names
+    assert "Did not recognise 'miR-15a/16', 'hsa-mir-17~92': each stays one name" in str(data.report)
+    assert data.mirnas[data.locate("mirna", "miR-15a")].tolist() == ["hsa-mir-15a"]
+
+
+@pytest.mark.parametrize("first", ["hsa-mir-", "LINC"])
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("RNA,Disease,PMID|{a}|rna,DISEASE,pmid|{b}", 3),
+        ("RNA,Disease,PMID|{a}|\ufeffRNA,Disease,PMID|{b}", 3),
+        ("RNA,Disease,PMID|{a}|miRNA_ID,Disease name,PubMed ID|{b}", 3),
+        ("RNA,Disease,PMID|name,name,number|{a}|{b}", 2),
+        ("RNA,Disease,PMID|(symbol),(MeSH term),|{a}|{b}", 2),
+        ("RNA,Disease,PMID|:--,:--,--:|{a}|{b}", 2),
+    ],
+)
+def test_a_later_header_is_dropped_and_reported(save, text, line, first):
+    text = text.format(a=f"{first}1,Gout,15737576", b=f"{first}2,Acne,15737577")
+    data = mirlink.load(save(text.replace("|", "\n")))
+    assert pairs_of(data) == {(f"{first}1", "Gout"), (f"{first}2", "Acne")}
+    assert data.report.dropped[["line", "reason"]].to_numpy().tolist() == [[line, "repeats the header"]]
+    assert "Found no PMID" not in str(data.report)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mir-1,Gout|mir-2,Gout|miRNA,Disease|mir-3,Gout",
+        "Mikro-RNA,Krankheit|mir-1,Gout|mir-2,Gout|mikro-rna,KRANKHEIT|mir-3,Gout",
+        "mirna disease|1 mir-1 Gout|2 mir-2 Gout|3 mir-3 Gout|mirna disease|1 mir-3 Gout",
+        "mirna,disease,label|mir-1,Gout,1|mir-2,Gout,1|Mirna,Disease,Label|mir-3,Gout,1|mir-3,Acne,0",
+    ],
+)
+def test_joined_files_give_only_their_pairs(save, text):
+    data = mirlink.load(save(text.replace("|", "\n")))
+    assert pairs_of(data) == {(f"mir-{i}", "Gout") for i in (1, 2, 3)}
+    assert data.report.dropped["reason"][0] == "repeats the header"
+
+
+def test_a_header_among_records_is_dropped():
+    frame = pd.DataFrame({"mirna": ["mir-1", "mirna"], "disease": ["Gout", "disease"]})
+    assert pairs_of(mirlink.Dataset.from_records(frame)) == {("mir-1", "Gout")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lncRNA,disease|H19,Gout|disease,lncRNA|Acne,MEG3",
+        "mirna,disease,pmid,year|mir-1,Gout,15737576,2005|mirna,disease,year,pmid|mir-2,Gout,2005,15737577",
+        "mirna\tdisease|mir-1\tGout|mirna\tdisease\tlabel|mir-2\tGout\t0|mir-3\tGout",
+    ],
+)
+def test_a_later_header_with_other_columns_is_refused(save, text):
+    with pytest.raises(InputError, match="line 3: this is a second header"):
+        mirlink.load(save(text.replace("|", "\n")))
+
+
+@pytest.mark.parametrize("row", ["Mikro-RNA,Krankheit", "string,string", "Table 2,continued"])
+def test_a_row_that_may_be_a_header_is_kept_with_a_warning(save, row):
+    text = f"miRNA,Disease\n{row}\nmir-1,Gout\nmir-2,Gout\nmir-3,Acne\nbantam,Gout\n"
+    with pytest.warns(MirlinkWarning, match="line 2: .* may be a second header") as caught:
+        assert tuple(row.split(",")) in pairs_of(mirlink.load(save(text)))
+    assert "bantam" not in str(caught[0].message)
+
+
 def test_records_marked_zero_are_no_links():
     frame = pd.DataFrame({"mirna": ["a", "b"], "disease": "x", "label": [1, 0], "pmid": [(11, 12), ()]})
     records = mirlink.Dataset.from_records(frame).records

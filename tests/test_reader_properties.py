@@ -94,6 +94,7 @@ def test_decoding_never_depends_on_how_text_looks(encoding):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.filterwarnings("ignore:.*may be a second header")
 def test_damaged_files_give_our_own_errors(tmp_path, seed):
     rng, path = random.Random(seed), tmp_path / "damaged"
     samples = [

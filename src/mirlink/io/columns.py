@@ -68,10 +68,15 @@ def header_key(cell: str) -> str:
     return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", folded(cell))
 
 
+def header_role(cell: str) -> str | None:
+    """The role of a column that is called `cell`, if that is a usual name for one."""
+    key = header_key(cell)
+    return next((role for role, ranks in _RANKS.items() if key in ranks), None)
+
+
 def is_header_word(cell: str) -> bool:
     """Whether `cell` is what people call a column of names."""
-    key = header_key(cell)
-    return key in _OTHER_HEADERS or key in _RANKS["mirna"] or key in _RANKS["disease"]
+    return header_key(cell) in _OTHER_HEADERS or header_role(cell) in ("mirna", "disease")
 
 
 def looks_like_disease(name: object) -> bool:
@@ -91,6 +96,7 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
     if not body:
         raise InputError(f"{table.name} is empty: it has a header, but no rows.")
     sample = body[:: max(1, len(body) // 200)]
+    sample = [row for row in sample if not has_header or row != table.rows[start]] or sample
     width = max(map(len, sample))
     names = None
     if has_header:
@@ -168,7 +174,8 @@ def _first_row(table: Table, chosen: Mapping[str, Choice], header: bool | None) 
     if above and header is not False:
         row = [cell for cell in top[above[-1]] if cell.strip()]
         is_data = any(not _is_text(cell) or _MIRNA_WORD.search(folded(cell)) for cell in row)
-        below = {folded(cell) for other in table.rows[above[-1] + 1 :][:2000] for cell in other[: len(row)]}
+        others = {tuple(map(folded, other[: len(row)])) for other in table.rows[above[-1] + 1 :][:2000]}
+        below = {cell for other in others - {tuple(map(folded, row))} for cell in other}
         has_name = any(looks_like_disease(cell) or folded(cell) in below for cell in row)
         if not is_data and (any(map(_is_only_a_header, row)) or not has_name):
             return above[-1], len(row) >= filled(top[data or 0]) - 1 or bool(header)

@@ -1,5 +1,6 @@
 """Gives each name of a source its label, and decides which rows stay."""
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
@@ -18,6 +19,8 @@ from mirlink.loci import parse_mirna, without_locus
 from mirlink.mirbase import MirBase
 from mirlink.names import folded
 from mirlink.ontology import Ontology
+
+_SHORTHAND = re.compile(r"(?:mir|let)-?\d[\w-]* ?[/~,+&] ?-?\w", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,14 @@ def label_source(source: Source, rules: Rules) -> Account:
         raise InputError(f"The association matrix is empty: {source.name} has no known pair.{reasons}")
     for axis in set(AXES) - source.listed.keys():
         labels[axis] = {name: labels[axis][name] for name in rows.loc[live, axis].unique()}
+    # With miRBase, the report lists them among the names that it lacks.
+    if rules.mirbase is None and (
+        joined := [n for n in labels["mirna"].values() if _SHORTHAND.search(str(n))]
+    ):
+        source.notes.append(
+            f"Did not recognise {examples(dict.fromkeys(joined))}: each stays one name, apart from the "
+            "miRNAs that it may stand for. Write those out in full to give each its pairs."
+        )
     return Account(rows, labels, {axis: list(names) for axis, names in source.listed.items()}, source.notes)
 
 

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from mirlink._matrices import examples
-from mirlink._types import StrPath
+from mirlink._types import Bools, StrPath
 from mirlink.errors import InputError
 from mirlink.io.cells import are_marks, is_error, is_missing, pmids, yes_or_no
-from mirlink.io.columns import Choice, Columns, find_columns, is_header_word, looks_like_disease
+from mirlink.io.columns import Choice, Columns, find_columns, looks_like_disease
 from mirlink.io.formats import as_table, read_data
+from mirlink.io.headers import header_rows, refuse_other_columns, warn_of_odd_rows
 from mirlink.io.source import Source, each, evidence
 from mirlink.io.tables import Table, filled
 from mirlink.loci import looks_like_mirna, parse_mirna
@@ -49,19 +50,24 @@ def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None
     """The pairs in `table`, with a note on how it was read."""
     columns = find_columns(table, chosen, header)
     body = table.below(columns.start)
-    _check_widths(body, columns)
     cells = {
         role: [row[at] if at < len(row) else "" for row in body.rows] for role, at in columns.roles.items()
     }
-    source = record_source(pd.DataFrame(cells, index=body.lines, dtype=object), table.name)
+    frame = pd.DataFrame(cells, index=body.lines, dtype=object)
+    is_header = header_rows(frame, columns.header or ())
+    is_header[0] &= header is not False
+    for position in np.flatnonzero(is_header).tolist():
+        refuse_other_columns(body, position, columns)
     if columns.header:
-        rows, names = source.rows, {role: columns.header[at] for role, at in columns.roles.items()}
-        repeats = (rows["mirna"] == names["mirna"]) & (rows["disease"] == names["disease"])
-        rows.loc[repeats, "dropped"] = "repeats the header"
+        # R's header is a cell short, so its words are not in their columns.
+        is_header |= [row == table.rows[columns.start - 1] for row in body.rows]
+    _check_widths(body, columns)
+    source = record_source(frame, table.name, is_header)
     for position in takewhile(lambda i: _REMARK.match(body.rows[i][0]), reversed(range(len(body.rows)))):
         source.rows.loc[position, "dropped"] = "a remark below the table"
     if chosen.get("disease") is None:
         _refuse_mirnas_as_diseases(source)
+    warn_of_odd_rows(source)
     source.notes.insert(0, f"Took {columns.describe()}.")
     if titles := table.lines[: columns.start - bool(columns.header)]:
         source.notes.append(f"Passed over the title on line {', '.join(map(str, titles))}.")
@@ -95,21 +101,21 @@ def _one_pair_to_a_row(source: Source) -> Source:
     return source._replace(rows=rows, notes=notes)
 
 
-def record_source(frame: pd.DataFrame, name: str) -> Source:
+def record_source(frame: pd.DataFrame, name: str, is_header: Bools | None = None) -> Source:
     """The pairs in a frame that has roles for columns and line numbers for an index."""
+    is_header = header_rows(frame) if is_header is None else is_header
     rows = pd.DataFrame({"line": frame.index, "dropped": ""}).astype({"dropped": object})
     absent = np.full(len(frame), None)
     for role, read in (("mirna", _name), ("disease", _name), ("category", _name), ("pmid", pmids)):
         rows[role] = pd.Series(each(frame.get(role, absent), read), dtype=object)
     notes = []
-    if (unread := rows["pmid"].isna().to_numpy()).any():
+    if (unread := rows["pmid"].isna().to_numpy() & ~is_header).any():
         shown = examples(frame["pmid"][unread].unique())
         notes.append(f"Found no PMID in {unread.sum():,} of the rows, and kept them without one: {shown}.")
-        rows["pmid"] = rows["pmid"].map(lambda found: found or ())
+    rows["pmid"] = pd.Series([found or () for found in rows["pmid"].to_numpy()], dtype=object)
     if "label" in frame:
         marks = each(frame["label"], yes_or_no)
         has_pair = rows["mirna"].notna() & rows["disease"].notna()
-        is_header = each(frame["mirna"], lambda cell: is_header_word(str(cell))).astype(bool)
         if len(odd := frame["label"][pd.isna(marks) & has_pair.to_numpy() & ~is_header]):
             raise InputError(
                 f"{name}, line {odd.index[0]}: the column that marks links with 1 or 0 has {odd.iloc[0]!r}."
@@ -123,6 +129,7 @@ def record_source(frame: pd.DataFrame, name: str) -> Source:
         rows.loc[other & human_name.astype(bool), "dropped"] = "another species under a human name"
     rows.loc[rows["disease"].isna(), "dropped"] = "no disease"
     rows.loc[rows["mirna"].isna(), "dropped"] = "no miRNA"
+    rows.loc[is_header, "dropped"] = "repeats the header"
     return Source(name, rows, {}, notes)
 
 

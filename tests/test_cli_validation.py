@@ -122,3 +122,25 @@ def test_bad_input_exits_2_with_one_message(line, message):
     printed = run(line)
     assert (printed.exit_code, printed.stdout) == (2, "")
     assert message in printed.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "evaluate --import-scores folds --save folds/folds.json",
+        "evaluate --import-scores folds -o folds/fold_1/scores.tsv",
+        "evaluate --import-scores folds --names-report folds/fold_1/records.tsv",
+        "evaluate --split holdout --holdout chosen.csv --checkpoint chosen.csv",
+        "compare --result chosen.csv --report chosen.csv",
+        "compare --model l1,ranker:walk -o ranker.py",
+        "similarity --kind gaussian --axis mirna -o pairs.csv",
+    ],
+)
+def test_no_output_replaces_an_input(tmp_path, line):
+    assert run("evaluate --folds 2 --export-folds folds").exit_code == 0
+    for name in ("folds/fold_1/scores.tsv", "ranker.py"):
+        Path(name).write_text("# kept")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    printed = run(line)
+    assert printed.exit_code == 2 and "the same file" in printed.stderr
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before

@@ -144,6 +144,46 @@ def test_no_output_replaces_an_input_or_another_output(folder, arguments):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--mirbase", "mirbase22", "-o", "mirbase22/aliases.txt"],
+        ["--mirbase", "mirbase22", "--report", "mirbase22/MIFAM.DAT"],
+        ["--mirbase", "mirbase22", "--names-report", "link/aliases.txt"],
+        ["--mirbase", "mirbase22", "-o", "sequences.txt"],
+        ["--mirbase", "mirbase22", "-o", "mirbase22/hsa.gff3"],
+        ["--mirbase", "mirbase:22", "-o", "mirbase22/aliases.txt"],
+        ["--ontology", "mesh:2024", "-o", "mesh2024.tsv"],
+        ["--model", "outside_ranker:by_degree", "-o", "outside_ranker.py"],
+        ["-o", "link/new.tsv", "--report", "mirbase22/new.tsv"],
+    ],
+)
+def test_no_output_replaces_a_file_that_is_read_under_another_name(folder, downloads, arguments):
+    (folder / "link").symlink_to("mirbase22")
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    assert "the same file" in predict(*arguments, code=2).stderr
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+@pytest.fixture
+def downloads(folder, monkeypatch):
+    """A full cache, so that nothing is fetched."""
+    monkeypatch.setenv("MIRLINK_CACHE", str(folder))
+    (folder / "mirbase22").mkdir()
+    (folder / "mirbase22/aliases.txt").write_text("MI0000077\thsa-mir-21;\n")
+    for name in ("mirbase22/hsa.gff3", "mirbase22/MIFAM.DAT", "sequences.txt", "mesh2024.tsv"):
+        (folder / name).write_text("# kept\n")
+    (folder / "mirbase22/mature.fa").symlink_to(folder / "sequences.txt")
+
+
+def test_an_output_may_lie_beside_the_files_of_mirbase(folder, downloads):
+    for top in (2, 1):
+        predict("--mirbase", "mirbase22", "--disease", DISEASE, "--top", str(top), "-o", "mirbase22/top.tsv")
+        assert len(pd.read_table("mirbase22/top.tsv")) == top
+    # It would be read in place of a packed copy.
+    assert "the same file" in predict("--mirbase", "mirbase22", "-o", "mirbase22/miRNA.dead", code=2).stderr
+
+
 def test_an_output_file_holds_what_its_name_says(folder):
     expected = table(predict("--top", "1"))["mirna"].tolist()
     for name, read in {

@@ -1,5 +1,6 @@
 """Checks the files that a command is to write, before the work starts."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -56,19 +57,39 @@ def refuse_overwriting(ctx: click.Context) -> None:
             if other is not param and _is_same(path, other_path):
                 flag = other.opts[-1] if isinstance(other, click.Option) else other.human_readable_name
                 raise InputError(
-                    f"{param.opts[-1]} and {flag} name the same file, {path}, so writing would replace it."
+                    f"{param.opts[-1]} and {flag} lead to the same file, {path}, so writing would replace it."
                 )
 
 
 def _paths(param: click.Parameter, ctx: click.Context) -> Iterator[Path]:
+    """Every file that the value of `param` stands for."""
     from mirlink.io.formats import split_part
+    from mirlink.io.mirbase import mirbase_files
 
     value = ctx.params.get(param.name or "")
     is_path = isinstance(param, click.Argument) or isinstance(param.type, click.Path)
-    if value and (is_path or param.metavar == "FILE"):
-        for own in value if param.multiple else [value]:
-            path = Path(split_part(own)[0]).expanduser()
-            yield path
+    for own in filter(None, (value or ()) if param.multiple else [value]):
+        if "--model" in param.opts:
+            modules = re.findall(r"(\w[\w.]*):", own)
+            yield from (Path(module.replace(".", "/") + ".py") for module in modules)
+        elif is_path or param.metavar in ("FILE", "FOLDER"):
+            for path in _downloads(own) or [Path(split_part(own)[0]).expanduser()]:
+                yield path
+                if "--mirbase" in param.opts:
+                    yield from mirbase_files(path)
+                elif "--import-scores" in param.opts:
+                    yield from (path / "folds.json", *path.glob("fold_*/*"))
+
+
+def _downloads(name: str | Path) -> list[Path]:
+    """What the cache holds for a name such as mesh:2024."""
+    if not (
+        parts := isinstance(name, str) and re.fullmatch(r"(hmdd|mesh|mirbase):([\d.]+)", name.lower().strip())
+    ):
+        return []
+    from mirlink.datasets import cache_folder
+
+    return list(cache_folder().glob(f"{parts[1]}*{parts[2]}*"))
 
 
 def _is_same(one: Path, other: Path) -> bool:

@@ -76,6 +76,17 @@ def read_mirbase(folder: StrPath, species: str = "hsa") -> MirBase:
     )
 
 
+def mirbase_files(folder: Path, species: str = "hsa") -> list[Path]:
+    """The files that `read_mirbase` reads from `folder`, or would read if they were there."""
+    names = (f"{species}.gff3", "aliases.txt", "miFam.dat", "mature.fa", "miRNA.dead")
+    present = [file for file in folder.glob("*") if _key(file.name) in map(_key, names)]
+    return [*present, *(folder / f"{name}{ending}" for name in names for ending in ("", ".gz"))]
+
+
+def _key(name: str) -> str:
+    return name.lower().removesuffix(".gz")
+
+
 class _Folder:
     def __init__(self, path: Path, species: str) -> None:
         if not path.is_dir():
@@ -83,10 +94,10 @@ class _Folder:
                 f"There is no folder {path}. miRBase is read from the folder of its files."
             )
         self.path, self.species, self.prefix = path, species, f"{species}-"
-        self._files = {file.name.lower().removesuffix(".gz"): file for file in sorted(path.iterdir())[::-1]}
+        self._files = {_key(file.name): file for file in sorted(path.iterdir())[::-1]}
 
     def lines(self, name: str) -> list[str]:
-        file = self._files.get(name.lower())
+        file = self._files.get(_key(name))
         return read_lines(file) if file else []
 
 

@@ -159,6 +159,7 @@ def test_shorthand_for_several_mirnas_stays_apart_and_is_reported(save):
         ("RNA,Disease,PMID|{a}|rna,DISEASE,pmid|{b}", 3),
         ("RNA,Disease,PMID|{a}|\ufeffRNA,Disease,PMID|{b}", 3),
         ("RNA,Disease,PMID|{a}|miRNA_ID,Disease name,PubMed ID|{b}", 3),
+        ("RNA, Disease, PMID|{a}|RNA, Disease, PMID|{b}", 3),
         ("RNA,Disease,PMID|name,name,number|{a}|{b}", 2),
         ("RNA,Disease,PMID|(symbol),(MeSH term),|{a}|{b}", 2),
         ("RNA,Disease,PMID|:--,:--,--:|{a}|{b}", 2),

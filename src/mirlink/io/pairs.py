@@ -61,7 +61,7 @@ def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None
     if columns.header:
         # R's header is a cell short, so its words are not in their columns.
         is_header |= [row == table.rows[columns.start - 1] for row in body.rows]
-    _check_widths(body, columns)
+    _check_widths(body.where((~is_header).tolist()), columns)
     source = record_source(frame, table.name, is_header)
     for position in takewhile(lambda i: _REMARK.match(body.rows[i][0]), reversed(range(len(body.rows)))):
         source.rows.loc[position, "dropped"] = "a remark below the table"

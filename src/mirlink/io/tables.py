@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 from mirlink._resources import require_memory
@@ -33,6 +33,10 @@ class Table(NamedTuple):
     def below(self, row: int) -> "Table":
         """The table from `row` on."""
         return self._replace(rows=self.rows[row:], lines=self.lines[row:])
+
+    def where(self, kept: list[bool]) -> "Table":
+        """The rows that `kept` marks."""
+        return self._replace(rows=list(compress(self.rows, kept)), lines=list(compress(self.lines, kept)))
 
 
 def split_lines(lines: list[str], name: str, delimiter: str | None = None) -> Table:

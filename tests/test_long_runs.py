@@ -259,6 +259,31 @@ def test_a_bare_script_runs_once_and_its_workers_end_when_it_is_killed(tmp_path)
 
 
 @pytest.mark.end_to_end
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_workers_leave_ctrl_c_to_the_caller_from_their_first_moment(tmp_path):
+    script = SCRIPT_WITH_NO_MAIN_GUARD.replace("LeaveOneOut()", "LeaveOneOut(8)")
+    (tmp_path / "script.py").write_text(script)
+    signalled = set()
+    with (
+        (tmp_path / "errors").open("w") as errors,
+        psutil.Popen([sys.executable, "script.py"], cwd=tmp_path, stderr=errors) as process,
+    ):
+
+        def has_ended():
+            with suppress(psutil.Error):
+                for child in process.children():
+                    if "--process-name" in child.cmdline():
+                        child.send_signal(signal.SIGINT)
+                        signalled.add(child.pid)
+            return process.poll() is not None
+
+        wait_until(has_ended)
+    assert len(signalled) >= 2
+    assert "KeyboardInterrupt" not in (tmp_path / "errors").read_text()
+    assert process.returncode == 0
+
+
+@pytest.mark.end_to_end
 def test_calls_from_several_threads_give_the_same_result(long_job):
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(lambda _: mirlink.evaluate(walk, DATA, LOO, n_jobs=2), range(3)))

@@ -2,21 +2,24 @@
 
 import functools
 import itertools
+import multiprocessing.resource_tracker
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
 import uuid
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import joblib
 import numpy as np
 import psutil
+from joblib.externals.loky.backend import resource_tracker
 from joblib.parallel import LokyBackend
 
 from mirlink.errors import MirlinkError
@@ -64,7 +67,8 @@ def _run_locally(caller: int, *arguments: Any) -> Batch:
 
 @functools.cache
 def _end_with(caller: int) -> None:
-    """A caller that is killed cannot stop its workers, which would run on and hold their memory."""
+    """Leave Ctrl-C to the caller, which stops its workers, and end this one if the caller is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -72,6 +76,22 @@ def _end_with(caller: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal sends Ctrl-C to the workers too, and one that is still starting would print a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting either tracker may unblock the signal, so they come first.
+    multiprocessing.resource_tracker.ensure_running()
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class LocalRun:
@@ -84,10 +104,11 @@ class LocalRun:
         if isinstance(backend, LokyBackend) or not backend.supports_return_generator:
             backend = LokyBackend(inner_max_num_threads=1)
         parallel = joblib.Parallel(workers, backend=backend, batch_size=1, return_as="generator_unordered")
-        self._outcomes = parallel(
-            joblib.delayed(_run_locally)(os.getpid(), parcel.key, parcel.content, folds, threads)
-            for folds in batches
-        )
+        with _children_deaf_to_ctrl_c():
+            self._outcomes = parallel(
+                joblib.delayed(_run_locally)(os.getpid(), parcel.key, parcel.content, folds, threads)
+                for folds in batches
+            )
 
     def __iter__(self) -> "LocalRun":
         return self

@@ -110,12 +110,6 @@ def both_triangles(similarity: Floats, what: str) -> Floats:
     return np.ascontiguousarray(filled)
 
 
-def symmetric(similarity: Floats) -> Floats:
-    """The mean of a matrix and its transpose; a value known in one direction stands for both."""
-    mean = (similarity + similarity.T) / 2
-    return np.where(np.isnan(mean), np.fmax(similarity, similarity.T), mean)
-
-
 def read_only(array: Any) -> Any:
     """`array`, locked against writing."""
     array.flags.writeable = False

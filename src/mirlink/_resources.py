@@ -2,16 +2,18 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from mirlink.errors import InputError, TooLargeError
 
@@ -61,10 +63,21 @@ def limit_threads(n_jobs: int | None) -> Iterator[None]:
         _thread_limit.reset(token)
 
 
+@lru_cache(maxsize=1)
+def _openmp_pools(_n_modules: int) -> Any:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def serial_openmp() -> AbstractContextManager[object]:
+    """Hold other libraries' OpenMP to one thread, in this thread."""
+    # Looking for runtimes takes milliseconds, so look again only after an import.
+    limit: AbstractContextManager[object] = _openmp_pools(len(sys.modules)).limit(limits=1)
+    return limit
+
+
 @cache
 def _blas_pools() -> Any:
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mirlink._matrices import symmetric
+from mirlink._kernels import graphs
 from mirlink._resources import require_memory
 from mirlink._types import Floats
 from mirlink.dataset import Dataset
@@ -24,12 +24,16 @@ def links(data: Dataset) -> sparse.csr_array:
 
 def network(similarity: pd.DataFrame, *, diagonal: float = 1.0) -> Floats:
     """A new symmetric matrix, with 0 where no similarity is known."""
-    weights = np.nan_to_num(symmetric(similarity.to_numpy()), copy=False)
+    weights = graphs.edge_weights(np.ascontiguousarray(similarity), None, 1)
     np.fill_diagonal(weights, diagonal)
     return weights
 
 
 def without_noise(scores: Floats) -> Floats:
-    """Scores rounded to 36 bits of the largest, so that rounding errors do not order pairs that tie."""
-    _, exponent = np.frexp(np.abs(scores).max())
-    return np.ldexp(np.rint(np.ldexp(scores, 36 - exponent)), exponent - 36) + 0.0
+    """Rounds scores in place to 36 bits of the largest, so that rounding errors do not order tied pairs."""
+    _, exponent = np.frexp(max(scores.max(), -scores.min()))
+    # A sum of this size has no room for the lower bits.
+    shift = np.ldexp(1.5, exponent + 16)
+    scores += shift
+    scores -= shift
+    return scores

@@ -5,6 +5,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from mirlink._parameters import check_number
+from mirlink._threads import product, square
 from mirlink._types import Floats
 from mirlink.baselines._shared import links, network, require_room, without_noise
 from mirlink.dataset import Dataset
@@ -105,17 +106,22 @@ class IMCMDA(Model):
         if self.random_state is not None:
             check_number("random_state", self.random_state, 0, whole=True)
         factors = 4 * self.n_components / np.array(data.shape)
-        require_room(self, data, by_mirna=6 + factors[0], by_disease=6 + factors[1], by_pair=2)
+        require_room(self, data, by_mirna=6 + factors[0], by_disease=6 + factors[1], by_pair=3)
         known, rng = links(data), np.random.default_rng(self.random_state)
         sm, sd = (network(data.integrated(axis, self.semantic)) for axis in ("mirna", "disease"))
         h, w = (rng.random((n, self.n_components)) for n in data.shape)
-        left, right = sm @ h, sd @ w
+        # Multiplied out once, these leave four large products a round where the plain updates take six.
+        linked = product(sm, product(known, sd))
+        mirna_square, disease_square = square(sm), square(sd)
+        disease_side = product(disease_square, w)
+        mirna_side = product(mirna_square, h)
         for _ in range(self.n_iter):
-            left = self._update(h, sm, known @ right, left @ (right.T @ right))
-            right = self._update(w, sd, known.T @ left, right @ (left.T @ left))
-        return left @ right.T
+            self._update(h, product(linked, w), product(mirna_side, w.T @ disease_side))
+            mirna_side = product(mirna_square, h)
+            self._update(w, product(linked.T, h), product(disease_side, h.T @ mirna_side))
+            disease_side = product(disease_square, w)
+        return product(product(sm, h), product(sd, w).T)
 
-    def _update(self, factor: Floats, similarity: Floats, wanted: Floats, reached: Floats) -> Floats:
-        factor *= similarity @ wanted / (similarity @ reached + self.regularization * factor)
+    def _update(self, factor: Floats, wanted: Floats, reached: Floats) -> None:
+        factor *= wanted / (reached + self.regularization * factor)
         np.maximum(factor, _SMALLEST_FACTOR, out=factor)
-        return similarity @ factor

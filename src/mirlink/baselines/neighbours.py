@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import sparse
 
 from mirlink._parameters import check_number
+from mirlink._threads import by_rows
 from mirlink._types import Bools, Floats
 from mirlink.baselines._shared import links, network, require_room, without_noise
 from mirlink.dataset import Dataset
@@ -110,7 +111,20 @@ class WBSMDA(Model):
 
 
 def _within_over_between(similarity: Floats, known: Bools) -> Floats:
-    within = np.array([similarity[linked].max(axis=0, initial=0) for linked in known.T]).T
+    within, ratios = np.empty(known.T.shape), np.empty(known.shape)
+
+    def fill_within(columns: slice) -> None:
+        within[columns] = [similarity[linked].max(axis=0, initial=0) for linked in known.T[columns]]
+
+    def divide(rows: slice) -> None:
+        between = _nearest_unlinked(similarity[rows], known)
+        ratios[rows] = within.T[rows] / np.maximum(between, _SMALLEST_BETWEEN_SCORE)
+
+    by_rows(within, fill_within)
+    return by_rows(ratios, divide)
+
+
+def _nearest_unlinked(similarity: Floats, known: Bools) -> Floats:
     # Go down each row's neighbours, nearest first. Nearly all pairs meet an unlinked one at once.
     order = np.argsort(-similarity, axis=1)
     between = np.where(known[order[:, 0]], 0, similarity.max(axis=1, keepdims=True))
@@ -121,4 +135,4 @@ def _within_over_between(similarity: Floats, known: Bools) -> Floats:
         rows, columns = rows[linked], columns[linked]
         if not len(rows):
             break
-    return within / np.maximum(between, _SMALLEST_BETWEEN_SCORE)
+    return between

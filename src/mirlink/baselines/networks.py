@@ -1,11 +1,15 @@
 """Baselines that spread known pairs along the similarity networks."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from mirlink._kernels import inverse
 from mirlink._parameters import check_number
+from mirlink._resources import kernel_threads
+from mirlink._threads import by_rows, in_threads, product, square
 from mirlink._types import Axis, Floats, Ints
 from mirlink.baselines._shared import links, network, require_room, without_noise
 from mirlink.dataset import Dataset
@@ -38,9 +42,12 @@ class PBMDA(Model):
         known = links(data)
         mirna_step, mirna_routes = self._routes(data, "mirna")
         disease_step, disease_routes = self._routes(data, "disease")
-        scores = mirna_routes @ known + known @ disease_routes + (mirna_step @ known) @ disease_step
+        by_disease = known.T.tocsr()
+        scores = product(mirna_step, product(known, disease_step))
+        scores += product(known, disease_routes)
+        scores += product(by_disease, mirna_routes).T
         # Walks over three known pairs. Only those between the ends of a known pair can meet a node twice.
-        scores += known @ (known.T @ known).toarray()
+        scores += product(known, (by_disease @ known).toarray())
         rows, columns = known.nonzero()
         scores[rows, columns] += 2 - known.sum(axis=1)[rows] - known.sum(axis=0)[columns]
         return without_noise(scores)
@@ -48,9 +55,14 @@ class PBMDA(Model):
     def _routes(self, data: Dataset, axis: Axis) -> tuple[Floats, Floats]:
         """Edge weights in a path of three, and the summed weights of routes of one or two edges."""
         edges = network(data.integrated(axis, self.semantic), diagonal=0)
-        edges[edges < self.threshold] = 0
-        step = edges ** (3 * self.decay)
-        routes = step @ step.T + edges ** (2 * self.decay)
+        step, routes = np.zeros((2, *edges.shape))
+
+        def raise_to_powers(rows: slice) -> None:
+            for out, length in ((step, 3), (routes, 2)):
+                np.power(edges[rows], length * self.decay, out=out[rows], where=edges[rows] >= self.threshold)
+
+        by_rows(step, raise_to_powers)
+        routes += square(step)
         np.fill_diagonal(routes, 0)
         return step, routes
 
@@ -78,16 +90,17 @@ class HGIMDA(Model):
         if self.normalization not in ("symmetric", "rows"):
             raise InputError(f"normalization must be 'symmetric' or 'rows'; got {self.normalization!r}.")
         require_room(self, data, by_mirna=9, by_disease=9, by_pair=6)
-        mirna_values, left, mirna_scale = self._spectrum(data, "mirna")
-        disease_values, right, disease_scale = self._spectrum(data, "disease")
+        graphs = (network(data.integrated(axis, self.semantic)) for axis in ("mirna", "disease"))
+        (mirna_values, left, mirna_scale), (disease_values, right, disease_scale) = in_threads(
+            [partial(self._spectrum, edges) for edges in graphs]
+        )
         # The two normalisations are similar matrices, so one is the other in rescaled coordinates.
         scale = np.outer(mirna_scale, disease_scale) if self.normalization == "rows" else 1.0
-        spectral = left.T @ (links(data) * scale @ right)
+        spectral = product(left.T, product((links(data) * scale).tocsr(), right))
         spectral *= (1 - self.alpha) / (1 - self.alpha * np.outer(mirna_values, disease_values))
-        return without_noise(left @ spectral @ right.T / scale)
+        return without_noise(product(product(left, spectral), right.T) / scale)
 
-    def _spectrum(self, data: Dataset, axis: Axis) -> tuple[Floats, Floats, Floats]:
-        edges = network(data.integrated(axis, self.semantic))
+    def _spectrum(self, edges: Floats) -> tuple[Floats, Floats, Floats]:
         root_degree = np.sqrt(edges.sum(axis=1))
         edges /= np.outer(root_degree, root_degree)
         values, vectors = np.linalg.eigh(edges)
@@ -117,9 +130,12 @@ class RWRMDA(Model):
         check_number("restart", self.restart, 0.001, 1)
         require_room(self, data, by_mirna=6, by_disease=1, by_pair=5)
         edges = network(data.functional(self.semantic))
-        system = np.eye(len(edges)) - (1 - self.restart) * edges / edges.sum(axis=0)
-        starts = data.known / np.maximum(data.known.sum(axis=0), 1)
-        return without_noise(self.restart * np.linalg.solve(system, starts))
+        # With degrees D, the walk ends at restart · D · (D − (1 − restart) · edges)⁻¹ · starts.
+        degrees, system = edges.sum(axis=0), (self.restart - 1) * edges
+        system[np.diag_indices_from(system)] += degrees
+        inverse.invert(system, kernel_threads())
+        reached = product(links(data).T.tocsr(), system).T / np.maximum(data.known.sum(axis=0), 1)
+        return without_noise(self.restart * degrees[:, None] * reached)
 
     def _query(self, disease: Any, mirna: Any) -> tuple[Dataset, Floats, Ints, Ints]:
         if disease is None:

@@ -10,9 +10,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from mirlink._resources import limit_threads, serial_blas
+from mirlink._resources import limit_threads, serial_blas, serial_openmp
 from mirlink._types import Floats, Ints
 from mirlink.errors import InputError
 from mirlink.validation.contestant import Contestant
@@ -83,11 +82,7 @@ def fold_threads(threads: int) -> Iterator[None]:
     """Give `threads` to mirlink's kernels, and one to other libraries, whose sums depend on the number."""
     token = inside_fold.set(True)
     try:
-        with (
-            limit_threads(threads),
-            serial_blas,
-            ThreadpoolController().select(user_api="openmp").limit(limits=1),
-        ):
+        with limit_threads(threads), serial_blas, serial_openmp():
             yield
     finally:
         inside_fold.reset(token)

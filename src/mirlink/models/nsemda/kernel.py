@@ -1,17 +1,15 @@
 """The RBF kernel between pairs, as a miRNA kernel times a disease kernel."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from mirlink._kernels import svr
 from mirlink._resources import kernel_threads
+from mirlink._threads import by_rows
 from mirlink._types import Floats, Ints
 from mirlink.models.nsemda.pairs import Features, Pairs
 
-# Fixed, so that BLAS rounds alike on any number of threads.
-_BLOCK_ROWS = 256
 # Below this many cells, starting threads costs more than it saves.
 _SMALL = 2**17
 
@@ -44,7 +42,7 @@ class PairKernel:
         svr.spread(self.long, *self.positions(pairs), coefficients, self._spread, self.threads)
         left, right = (self._spread, self.short) if self._mirnas_are_long else (self.short, self._spread)
         scores = np.empty((len(left), len(right)))
-        self._multiply(left, right, scores, lambda block: np.add(block, intercept, out=block))
+        _multiply(left, right, scores, lambda block: np.add(block, intercept, out=block))
         return scores
 
     def _rbf(self, table: Floats, gamma: float) -> Floats:
@@ -53,15 +51,10 @@ class PairKernel:
         lengths, ones = -gamma * np.square(table).sum(axis=1, keepdims=True), np.ones((len(table), 1))
         left, right = np.hstack([2 * gamma * table, lengths, ones]), np.hstack([table, ones, lengths])
         factor = svr.padded(len(table), len(table))
-        self._multiply(left, right, factor[:, : len(table)], lambda block: np.exp(block, out=block))
+        _multiply(left, right, factor[:, : len(table)], lambda block: np.exp(block, out=block))
         return factor
 
-    def _multiply(self, left: Floats, right: Floats, out: Floats, finish: Callable[[Floats], object]) -> None:
-        """Set `out` to left · rightᵀ, and `finish` each block while it is in the cache."""
 
-        def fill(first: int) -> None:
-            rows = slice(first, first + _BLOCK_ROWS)
-            finish(np.matmul(left[rows], right.T, out=out[rows]))
-
-        with ThreadPoolExecutor(self.threads) as pool:
-            list((pool.map if self.threads > 1 else map)(fill, range(0, len(left), _BLOCK_ROWS)))
+def _multiply(left: Floats, right: Floats, out: Floats, finish: Callable[[Floats], object]) -> None:
+    """Set `out` to left · rightᵀ, and `finish` each block while it is in the cache."""
+    by_rows(out, lambda rows: finish(np.matmul(left[rows], right.T, out=out[rows])))

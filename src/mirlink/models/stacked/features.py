@@ -11,6 +11,7 @@ from itertools import chain, pairwise
 import numpy as np
 from scipy import sparse
 
+from mirlink._threads import in_threads
 from mirlink._types import Bools, Ints
 from mirlink.models.stacked.evidence import Evidence
 from mirlink.models.stacked.literature import literature_features
@@ -26,7 +27,6 @@ from mirlink.models.stacked.side import (
     of_product,
     unit_rows,
 )
-from mirlink.models.stacked.threads import in_threads
 
 #: Profiles are compared on, and with, at most this many of the best-studied items.
 ANCHORS = 400

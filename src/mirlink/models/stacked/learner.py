@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from mirlink._threads import in_threads
 from mirlink._types import Bools, Floats
 from mirlink.models.stacked.lessons import Lesson
 from mirlink.models.stacked.network import Network
 from mirlink.models.stacked.side import Singles
-from mirlink.models.stacked.threads import in_threads
 
 #: With this many hidden pairs to learn from, half of the correction is applied.
 _HALF_TRUSTED = 200

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from mirlink._resources import kernel_threads, require_memory
+from mirlink._threads import in_threads
 from mirlink._types import Floats
 from mirlink.dataset import Dataset
 from mirlink.models.stacked.evidence import Evidence
@@ -13,7 +14,6 @@ from mirlink.models.stacked.features import PairFeatures
 from mirlink.models.stacked.learner import Learner
 from mirlink.models.stacked.lessons import Lesson, Setter, forecast_exercises, gap_exercises, lesson
 from mirlink.models.stacked.relations import relations_of
-from mirlink.models.stacked.threads import in_threads
 
 #: With fewer sought pairs or rivals than this there is nothing to learn, and popularity stands.
 FEWEST_EXAMPLES = 30

@@ -3,7 +3,7 @@ import pytest
 from sklearn.base import clone
 
 import mirlink
-from mirlink import _resources, baselines
+from mirlink import _resources, _threads, baselines
 from mirlink.errors import InputError, MirlinkWarning, TooLargeError
 from mirlink.mirbase import Precursor
 from reference import baselines as literal
@@ -107,6 +107,20 @@ def test_input_order_does_not_matter_and_twins_tie(name, small):
     unknown = ~known[:20]
     # Once in many thousand, two values lie either side of a rounding step.
     assert np.mean(scores[:20][unknown] == scores[-20:][unknown]) > 0.995
+
+
+@every_baseline
+def test_blocks_and_threads_do_not_change_the_scores(name, sparse_data, monkeypatch):
+    model = getattr(baselines, name)()
+    whole = model.fit(sparse_data).scores_
+    monkeypatch.setattr(_threads, "_BLOCK_ROWS", 4)
+    monkeypatch.setattr(_threads, "_SMALL", 0)
+    scores = []
+    for threads in (1, 2):
+        with _resources.limit_threads(threads):
+            scores.append(model.fit(sparse_data).scores_)
+    np.testing.assert_array_equal(*scores)
+    np.testing.assert_allclose(scores[0], whole, rtol=1e-7, atol=1e-9)
 
 
 def test_imcmda_follows_its_seed(sparse_data):

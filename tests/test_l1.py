@@ -10,9 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 import mirlink
 from mirlink import Dataset, Fold, L1Graph
 from mirlink.errors import InputError
+from mirlink.models.l1 import space
 from mirlink.models.l1.certificate import Certificate
 from mirlink.models.l1.problem import Graph, Labels
 from mirlink.models.l1.solver import Stopping, solve
+from mirlink.models.l1.weights import mirna_weights
 from reference import l1 as plain
 from reference.benchmarks import published_top_50
 
@@ -85,6 +87,20 @@ def test_folds_on_contracted_groups_equal_uncontracted_solutions():
         assert_allclose(found, expected, atol=TOLERANCE, rtol=0)
 
 
+def test_a_fold_that_breaks_up_a_large_group_proves_its_own(monkeypatch):
+    data, model, proofs = mirlink.synthetic(520, 60, 2500, seed=3), L1Graph(alpha=0.3, mix=1), []
+    rows = np.nonzero(data.known)[0]
+    folds = single_folds(data, np.flatnonzero(data.known.sum(axis=1)[rows] == 1)[:2])
+    monkeypatch.setattr(space, "_FIRST_BOUND", 0.0)
+    monkeypatch.setattr(space, "Certificate", lambda *given: proofs.append(given[3]) or Certificate(*given))
+    for fold, found in zip(folds, model.score_folds(data, folds), strict=True):
+        train = data.without(fold)
+        graph = Graph.of(mirna_weights(train, "decay", 0.15), [])
+        expected = solve(graph, Labels.of(train.known), Stopping.at(1e-5, 500)).positions[graph.nodes, :60]
+        assert_allclose(found, expected, atol=TOLERANCE, rtol=0)
+    assert proofs.count(space._OWN_SLACK) == 2
+
+
 def test_a_certificate_releases_a_row_that_does_not_belong():
     weights = np.full((30, 30), 0.1) - np.eye(30) * 0.1
     labels, stopping = np.eye(30, 40, dtype=bool), Stopping.at(1e-4, 500)
@@ -96,6 +112,15 @@ def test_a_certificate_releases_a_row_that_does_not_belong():
     labels[7] = True
     (group,) = Certificate(weights, Labels.of(labels), fused, 0.1, stopping).groups
     assert set(range(30)) - set(group) == {7}
+
+
+def test_a_certificate_does_not_join_rows_by_edges_that_are_gone():
+    weights = np.ones((40, 40)) - np.eye(40)
+    labels, stopping = Labels.of(np.eye(40, dtype=bool)), Stopping.at(1e-4, 500)
+    fused = solve(Graph.of(weights, []), labels, stopping)
+    weights[:22, 22:] = weights[22:, :22] = 0
+    groups = Certificate(weights, labels, fused, 0.1, stopping).groups
+    assert [group.tolist() for group in groups] == [list(range(22)), list(range(22, 40))]
 
 
 def test_thread_count_and_input_order():

@@ -130,3 +130,23 @@ def test_a_certain_core_is_fused_at_the_optimum():
         sizes.append(len(core))
     assert min(sizes) == 0
     assert any(0 < size < 45 for size in sizes)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("density", [0, 0.02, 0.1, 1])
+def test_elimination_takes_a_row_of_fewest_neighbours_while_the_graph_is_sparse(shape, density):
+    weights, _, rng = problem(shape, density)
+    rows = np.flatnonzero(rng.random(shape[0]) < 0.9)
+    order = graphs.elimination_order(weights, rows)
+    assert_array_equal(np.sort(order), rows)
+    linked = (weights[np.ix_(order, order)] > 0) | np.eye(len(order), dtype=bool)
+    while len(linked) and 4 * linked.sum(axis=1).min() <= len(linked):
+        assert linked[-1].sum() == linked.sum(axis=1).min()
+        linked = (linked | np.outer(linked[-1], linked[-1]))[:-1, :-1]
+    assert (np.diff(linked.sum(axis=1)) <= 0).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_row_changes(shape):
+    before, after = problem(shape, 0.3)[0], problem(shape, 0.6)[0] / 2
+    assert_allclose(graphs.row_changes(before, after), np.abs(after - before).sum(axis=1))

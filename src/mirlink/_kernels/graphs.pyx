@@ -121,6 +121,58 @@ def contract(const double[:, ::1] weights, const int[::1] nodes, Py_ssize_t n_no
     return ends[0, :size], ends[1, :size], summed[:size]
 
 
+cdef dispatched _unite(
+    unsigned char* row, const unsigned char* other, Py_ssize_t n, int* degree
+) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef int count = 0
+    for j in range(n):
+        row[j] |= other[j]
+        count += row[j]
+    degree[0] = count
+
+
+def elimination_order(const double[:, ::1] weights, const Py_ssize_t[::1] rows):
+    """`rows` in an order that stays sparse for long when eliminated from its end: minimum degree."""
+    cdef Py_ssize_t n = rows.shape[0], left, i, j, chosen
+    # Each row that is left counts as its own neighbour.
+    cdef unsigned char[:, ::1] linked = np.empty((n, n), np.uint8)
+    degrees = np.empty(n, np.intc)
+    cdef int[::1] degree = degrees
+    with nogil:
+        for i in range(n):
+            for j in range(n):
+                linked[i, j] = weights[rows[i], rows[j]] > 0 or i == j
+            _unite(&linked[i, 0], &linked[i, 0], n, &degree[i])
+        for left in range(n, 0, -1):
+            chosen = 0
+            for i in range(n):
+                if degree[i] < degree[chosen]:
+                    chosen = i
+            if 4 * degree[chosen] > left:
+                break
+            linked[chosen, chosen] = 0
+            for j in range(n):
+                if linked[chosen, j]:
+                    linked[j, chosen] = 0
+                    _unite(&linked[j, 0], &linked[chosen, 0], n, &degree[j])
+            # Above any real degree, and the higher the sooner it went.
+            degree[chosen] = n + left
+    return np.asarray(rows)[np.argsort(np.where(degrees > n, degrees, -degrees), kind="stable")]
+
+
+def row_changes(const double[:, ::1] before, const double[:, ::1] after):
+    """The sum of |after - before| along each row."""
+    cdef Py_ssize_t n = before.shape[1], i
+    result = np.empty(before.shape[0])
+    cdef double[::1] out = result, ones = np.ones(n), scratch = np.empty(n)
+    with nogil:
+        for i in range(out.shape[0]):
+            _deviations(&after[i, 0], 1, &before[i, 0], n, &scratch[0])
+            _masked_sum(&scratch[0], &ones[0], n, &out[i])
+    return result
+
+
 def edge_weights(const double[:, ::1] similarity, const double[:, ::1] fallback, double scale):
     """scale * the symmetric part of a similarity, with gaps taken from `fallback` (or None), else 0."""
     cdef Py_ssize_t n = similarity.shape[0], block, i, j

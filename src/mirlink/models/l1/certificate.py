@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from mirlink._kernels import fusion, inverse
+from mirlink._threads import product
 from mirlink._types import Bools, Floats, Ints
 from mirlink.models.l1.problem import Graph, Labels
 from mirlink.models.l1.solver import Iterate, Stopping, solve, threads_for
@@ -32,8 +33,11 @@ class Certificate:
         self.solution = rough
         self.residuals: list[float] = []
         admitted = _lightly_loaded(rough, slack)
+        # `rough` may be of other weights, and only edges that remain can hold a group together.
+        rows = np.argsort(rough.graph.nodes)
+        joining = rough.closing() & (weights[rows[rough.graph.heads], rows[rough.graph.tails]] > 0)
         for attempt in range(_ROUNDS + 1):
-            self.groups = _groups_among(rough, admitted) if attempt < _ROUNDS else []
+            self.groups = _groups_among(rough, joining, admitted) if attempt < _ROUNDS else []
             self.solution = solve(Graph.of(weights, self.groups), labels, stopping, self.solution)
             self.residuals += self.solution.residuals
             self._flows = [
@@ -70,7 +74,7 @@ class _Flow:
         #: The weight between each row and each other node.
         self.outside = np.ascontiguousarray((members[:, others] @ weights[np.ix_(others, self.rows)]).T)
         near = np.flatnonzero(self.outside.any(axis=0))
-        directions = solution.positions[near] - solution.positions[node]
+        pulled, directions = self.outside[:, near], solution.positions[near] - solution.positions[node]
         directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), floor)
 
         own, threads = labels.take(self.rows), threads_for(len(self.rows))
@@ -81,7 +85,11 @@ class _Flow:
             response = self._response(resistance)
             potentials = fusion.new_positions(len(self.rows), labels.n_columns)
             fusion.spread(response, own.start, own.rows, potentials, threads)
-            potentials += np.linalg.multi_dot([response, self.outside[:, near], directions])
+            potentials += (
+                product(product(response, pulled), directions)
+                if len(near) < directions.shape[1]
+                else product(response, product(pulled, directions))
+            )
             self._potentials = np.sqrt(np.einsum("ij,ij->i", potentials, potentials))
             # The triangle inequality settles the lightly loaded edges.
             self._loads = (self._potentials[graph.heads] + self._potentials[graph.tails]) / resistance
@@ -122,10 +130,10 @@ class _Flow:
         return response
 
 
-def _groups_among(rough: Iterate, admitted: Bools) -> list[Ints]:
-    """The large sets of `admitted` rows that closing edges join in an uncontracted solution, by size."""
+def _groups_among(rough: Iterate, joining: Bools, admitted: Bools) -> list[Ints]:
+    """The large sets of `admitted` rows that `joining` edges connect in an uncontracted solution, by size."""
     graph = rough.graph
-    first = rough.clumps(rough.closing() & admitted[graph.heads] & admitted[graph.tails])
+    first = rough.clumps(joining & admitted[graph.heads] & admitted[graph.tails])
     sizes = np.bincount(first)
     large = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SMALLEST_GROUP)]
     return [np.flatnonzero(first[graph.nodes] == root) for root in large]

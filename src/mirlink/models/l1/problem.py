@@ -64,9 +64,7 @@ class Graph(NamedTuple):
         nodes = np.full(len(weights), -1, dtype=np.intc)
         for node, rows in enumerate(groups):
             nodes[rows] = node
-        alone = np.flatnonzero(nodes < 0)
-        # The inverse is cheapest with the rows of few edges last.
-        alone = alone[np.argsort(-np.count_nonzero(weights[alone], axis=1), kind="stable")]
+        alone = graphs.elimination_order(weights, np.flatnonzero(nodes < 0))
         nodes[alone] = np.arange(len(groups), len(groups) + len(alone))
         return cls.on(weights, nodes)
 

@@ -89,6 +89,19 @@ class Iterate:
             self.positions[:, column] = new
         self._assess(other.lengths, np.sqrt(np.abs(squares)))
 
+    def foresee(self, graph: Graph, labels: Labels, here: Ints | slice, there: Ints | slice) -> Floats:
+        """Lengths for a graph whose edges `here` are our edges `there`, by a step that needs no inverse."""
+        preview = Iterate(self.graph, labels, self.stopping)
+        preview.step_from(self)
+        roots = self.slow_modes.improve(
+            np.sqrt(self.lengths), np.sqrt(preview.proposed), slice(None), slice(None)
+        )
+        lengths = np.full(len(graph.weights), np.nan)
+        lengths[here] = np.square(roots[there])
+        new = np.flatnonzero(np.isnan(lengths))
+        lengths[new] = fusion.distances(preview.positions, graph.heads[new], graph.tails[new], 1)
+        return np.maximum(lengths, self.stopping.floor)
+
     def clumps(self, joining: Bools) -> Ints:
         """For each node, the first that the `joining` edges connect it to."""
         return fusion.clumps(
@@ -131,13 +144,15 @@ def solve(
     """Iterate from unit lengths or a nearby solution, until `stopping` or `interrupt` says so."""
     state, anderson = Iterate(graph, labels, stopping), Anderson(graph.weights)
     small = len(graph.mass) < _SMALL_GRAPH
-    if start is None:
-        state.step(np.ones(len(graph.weights)))
-    else:
-        state.step_from(start)
     shared: tuple[Ints | slice, Ints | slice] | None = None
     if start is not None and start.graph.nodes is graph.nodes and not small:
         shared = (slice(None), slice(None)) if start.graph is graph else graph.positions_in(start.graph)
+    if start is None:
+        state.step(np.ones(len(graph.weights)))
+    elif shared and start.graph is not graph:
+        state.step(start.foresee(graph, labels, *shared))
+    else:
+        state.step_from(start)
     # Steps on a small graph are nearly free, and the estimate has fewer edges to average over.
     goal = max(stopping.tol / 5 if small else stopping.tol, _ROUNDING)
     while state.residuals[-1] > goal and len(state.residuals) < stopping.max_iter:

@@ -12,6 +12,8 @@ from mirlink.models.l1.solver import Iterate, Stopping, solve
 
 # A fold tries the groups with this much slack a row in turn; with the last, nothing is contracted.
 _SLACKS = (0.2, 3.0, np.inf)
+# For groups that serve a single problem.
+_OWN_SLACK = 0.1
 # Below this many rows, one fit is over before a certificate would pay.
 _LARGE = 500
 _FIRST_BOUND = 0.01
@@ -31,7 +33,7 @@ def fit_space(weights: Floats, labels: Labels, stopping: Stopping) -> Fitted:
     solution = _first_solve(weights, labels, stopping, np.full(len(weights), _FIRST_BOUND))
     left = stopping.max_iter - len(solution.residuals)
     if not solution.converged and left:
-        certificate = Certificate(weights, labels, solution, 0.1, stopping._replace(max_iter=left))
+        certificate = Certificate(weights, labels, solution, _OWN_SLACK, stopping._replace(max_iter=left))
         residuals, solution = solution.residuals + certificate.residuals, certificate.solution
         solution.residuals = residuals
     return _fuse(solution, stopping)
@@ -56,8 +58,13 @@ class WarmSpace:
 
         change = np.sqrt(np.bincount(changed_rows, minlength=labels.n_rows))
         if weights is not None and self._certificate(_SLACKS[0]).groups:
-            change += np.abs(weights - self._weights).sum(axis=1)
-        for certificate in map(self._certificate, _SLACKS):
+            change += graphs.row_changes(self._weights, weights)
+        for slack in _SLACKS:
+            if slack == np.inf and self._is_mostly_fused:
+                weights = self._weights if weights is None else weights
+                solution = Certificate(weights, labels, self._start, _OWN_SLACK, self._stopping).solution
+                break
+            certificate = self._certificate(slack)
             if certificate.allows(change):
                 graph = certificate.solution.graph
                 graph = graph if weights is None else Graph.on(weights, graph.nodes)
@@ -65,6 +72,12 @@ class WarmSpace:
                 if certificate.allows(change, solution):
                     break
         return _fuse(solution, self._stopping)
+
+    @property
+    def _is_mostly_fused(self) -> bool:
+        """Whether proving a fold's own groups is cheaper than iterating with none."""
+        n = len(self._weights)
+        return n >= _LARGE and 3 * len(self._certificate(_SLACKS[0]).solution.graph.mass) < n
 
     def _certificate(self, slack: float) -> Certificate:
         if slack not in self._certificates:

@@ -4,7 +4,7 @@ import pytest
 
 import mirlink
 from mirlink.errors import InputError, MissingFileError, UnknownNameError
-from mirlink.loci import locus_groups
+from mirlink.loci import locus_groups, parse_mirna, without_locus
 from mirlink.ontology import Term
 
 HEADINGS = [
@@ -258,3 +258,16 @@ def test_most_rows_of_hmdd_resolve_as_hmdd_resolves_them(data_dir, file):
     ours, theirs = mesh.positions(key["disease"]), mesh.positions(key["mesh_name"].fillna(""))
     assert (ours >= 0).mean() > 0.85
     assert (ours != theirs)[(ours >= 0) & (theirs >= 0)].mean() < 0.025
+
+
+@pytest.mark.parametrize("cluster", ["hsa-mir-17-92", "miR-106b-25", "hsa-miR-15a-16"])
+def test_a_cluster_is_not_a_locus_of_its_first_member(cluster):
+    first = cluster.rpartition("-")[0]
+    records = pd.DataFrame({"mirna": [first, cluster], "disease": ["Stroke", "Glioma"]})
+    assert mirlink.Dataset.from_records(records, merge_loci=True).shape == (2, 2)
+    assert not parse_mirna(cluster).may_be(parse_mirna(first))
+
+
+@pytest.mark.parametrize("name", ["hsa-mir-16-1", "hsa-mir-1302-11", "dre-mir-430a-29"])
+def test_high_locus_numbers_are_still_loci(name):
+    assert without_locus(name) == parse_mirna(name).stem == name.rpartition("-")[0]

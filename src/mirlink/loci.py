@@ -10,11 +10,13 @@ import pandas as pd
 from mirlink._types import Ints
 from mirlink.names import folded
 
-_LOCUS = re.compile(r"((?:[a-z]{3,5}-)?(?:mir|let|lin)-?\d+[a-z]*)-\d{1,2}", re.IGNORECASE)
+# Only miR-430 has over 13 loci. Elsewhere a higher number names a cluster, as in miR-17-92 or miR-15a-16.
+_NUMBER = r"(?:1[0-3]|0?\d|(?<=430[a-z].)\d\d)"
+_LOCUS = re.compile(rf"((?:[a-z]{{3,5}}-)?(?:mir|let|lin)-?\d+[a-z]*)-{_NUMBER}", re.IGNORECASE)
 # R turns the hyphens of a column name into dots.
 _NAME = re.compile(
     r"(?:(?P<species>[a-z]{3,5})[-_. ])?(?P<kind>microrna|mirna|mir|let|lin)[-_. ]?(?P<number>\d+[a-z]*)"
-    r"(?:[-_.](?P<locus>\d{1,2}))?(?:[-_.](?P<arm>[35]p)|(?P<star>\*))?"
+    rf"(?:[-_.](?P<locus>{_NUMBER}))?(?:[-_.](?P<arm>[35]p)|(?P<star>\*))?"
 )
 _OTHER_NAMES = re.compile(r"mi(mat)?\d{7}|[a-z]{3,5}-mir-\S+")
 

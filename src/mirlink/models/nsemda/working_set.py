@@ -6,6 +6,7 @@ function settles nearly all of them. The rest are the working set, which grows u
 optimality conditions: the guess changes the time taken, and not the answer.
 """
 
+import math
 import warnings
 from collections.abc import Callable
 
@@ -25,7 +26,6 @@ KernelSums = Callable[[Pairs, Pairs, Floats], Floats]
 # row of the kernel, whose size then sets the cost.
 _THINNING = 4
 _FEW_SAMPLES = 600
-_ROUGH_TOLERANCE = 0.02
 # Such a guess is off by about 1/√n, so about √n variables are in doubt. This many times that, on each side.
 _DOUBT = 16
 # Above this many rows in the smaller factor, rough solutions sum over a low-rank kernel.
@@ -53,7 +53,7 @@ def solve(
     else:
         rough_sums = LowRankKernel(kernel).at
         dual = _cold_start(kernel, rough_sums, samples, cost, epsilon)
-        dual.optimise(rough_sums, _ROUGH_TOLERANCE)
+        dual.optimise(rough_sums, _rough_tolerance(samples))
     highest, lowest = dual.optimise(kernel.at, tolerance)
     if highest - lowest > tolerance:
         warnings.warn(
@@ -122,13 +122,18 @@ class _Dual:
         return highest, lowest
 
 
+def _rough_tolerance(samples: Samples) -> float:
+    """Below the error of thinning: a looser guess swells the working set until SMO crawls."""
+    return min(0.02, 2 / math.sqrt(len(samples.pairs)))
+
+
 def _cold_start(kernel: PairKernel, sums: KernelSums, samples: Samples, cost: float, epsilon: float) -> _Dual:
     guess, n = None, len(samples.pairs)
     if n > max(_FEW_SAMPLES, len(kernel.long)):
         every = np.arange(0, n, _THINNING)
         few = Samples(samples.pairs[every], samples.labels[every], samples.weights[every])
         rough = _cold_start(kernel, sums, few, cost * _THINNING, epsilon)
-        rough.optimise(sums, _ROUGH_TOLERANCE)
+        rough.optimise(sums, _rough_tolerance(few))
         guess = sums(samples.pairs, few.pairs, rough.coefficients)
     return _Dual(kernel, samples, cost, epsilon, guess)
 

@@ -26,6 +26,7 @@ SUITES = (
     "commands",
     "report",
     "scaling",
+    "full_size",
 )
 
 
@@ -103,7 +104,7 @@ def main(suites: tuple[str, ...], child: bool) -> None:
                 figure.baseline,
                 duration(theirs),
                 ratio,
-                f"{peak / 1e9:.2f} GB",
+                f"{(figure.peak or peak) / 1e9:.2f} GB",
                 figure.note,
             )
             print(f"| {' | '.join(cells)} |", flush=True)

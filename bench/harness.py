@@ -8,13 +8,17 @@ from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+from joblib.externals.loky import get_reusable_executor
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from mirlink import Dataset, Model
+from mirlink import Dataset, Model, Result, evaluate
 from mirlink._resources import limit_threads, thread_count
+from mirlink.validation.splits import Split
 
 THREADS = sorted({1, min(2, thread_count())})
+CORES = max(THREADS)
 
 
 class Figure(NamedTuple):
@@ -25,6 +29,8 @@ class Figure(NamedTuple):
     baseline: str = ""
     baseline_seconds: float | None = None
     note: str = ""
+    #: Bytes, for a job that had a process to itself.
+    peak: int | None = None
 
 
 def data_folder() -> Path:
@@ -60,3 +66,34 @@ def fit_seconds(model: Model, data: Dataset, repeats: int, threads: list[int] = 
 def at_best(job: Callable[[], object], repeats: int = 5) -> float:
     """A baseline's time at its best thread count."""
     return min(by_threads(job, repeats).values())
+
+
+def with_serial_share(job: Callable[[], object]) -> tuple[float, float]:
+    """The wall time of a job on all `CORES`, and the share of its work during which a core stood idle."""
+
+    def processor_seconds() -> float:
+        return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+
+    before = processor_seconds()
+    wall = by_threads(job, 1, [CORES])[CORES]
+    work = processor_seconds() - before
+    return wall, (CORES * wall - work) / work
+
+
+def long_job(
+    model: object, data: Dataset, split: Split, threads: list[int] = THREADS
+) -> tuple[dict[int, float], str]:
+    """The seconds of a whole validation and its summary, with no worker or cache warm, and a note on it."""
+    results: list[Result] = []
+
+    def job() -> None:
+        results.append(evaluate(model, copy(data), split, progress=False))
+        results[-1].summary()
+
+    get_reusable_executor().shutdown()
+    times = by_threads(job, 1, [count for count in threads if count != CORES])
+    times[CORES], share = with_serial_share(job)
+    note = (
+        f"AUC {results[0].auc_global:.4f} global, {results[0].auc_local:.4f} local; serial share {share:.1%}"
+    )
+    return times, note + (f"; two workers are {times[1] / times[2]:.2f}× one" if len(times) > 1 else "")

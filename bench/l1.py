@@ -1,20 +1,18 @@
 """L1Graph against the published iteration in NumPy. `python -m bench.l1` studies alpha and fold accuracy."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 import mirlink
-from bench.harness import THREADS, Figure, by_threads, data_folder, fit_seconds, seconds
+from bench.harness import CORES, Figure, by_threads, data_folder, fit_seconds, long_job, seconds
 from reference import l1 as plain
 from reference import similarity
 from reference.benchmarks import hmdd_550
 
 BASELINE = "published iteration in NumPy"
-CORES = max(THREADS)
 
 
 def run() -> Iterator[Figure]:
@@ -34,16 +32,8 @@ def run() -> Iterator[Figure]:
             return seconds(refit, 3)
 
     per_refit = min(*theirs.values(), np.mean(Parallel(CORES)(delayed(busy)() for _ in range(CORES))) / CORES)
-    results = []
-
-    def leave_one_out() -> None:
-        results.append(mirlink.evaluate(mirlink.L1Graph(), copy(data), mirlink.LeaveOneOut(), progress=False))
-
-    taken = by_threads(leave_one_out, 1)
-    note = (
-        f"global AUC {results[0].auc_global:.4f}, local {results[0].auc_local:.4f}; "
-        f"two workers are {taken[1] / taken[CORES]:.2f}× one; the baseline is 6,088 times one refit"
-    )
+    taken, note = long_job(mirlink.L1Graph(), data, mirlink.LeaveOneOut())
+    note += "; the baseline is 6,088 times one refit"
     yield Figure("L1Graph, 550 × 328: strict leave-one-out", taken, BASELINE, known.sum() * per_refit, note)
 
 

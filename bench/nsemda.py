@@ -1,19 +1,16 @@
 """NSEMDA against the fastest peer, scikit-learn-intelex's weighted SVR."""
 
 from collections.abc import Iterator
-from copy import copy
 from functools import partial
 
 import numpy as np
 
 import mirlink
-from bench.harness import THREADS, Figure, data_folder, fit_seconds, seconds
+from bench.harness import CORES, THREADS, Figure, data_folder, fit_seconds, long_job, seconds
 from mirlink.models.nsemda.pairs import Pairs
-from mirlink.validation.splits import Split
 from reference.benchmarks import hmdd_495
 
 PEER = "scikit-learn-intelex SVR, fit and predict"
-CORES = max(THREADS)
 
 
 def run() -> Iterator[Figure]:
@@ -28,17 +25,10 @@ def run() -> Iterator[Figure]:
     )
     # The peer may spread either each refit or the folds over the cores.
     per_refit = min(taken * threads / CORES for threads, taken in peer.items())
-    taken, aucs = time_validation(data, mirlink.LeaveOneOut())
+    taken, note = long_job(mirlink.NSEMDA(), data, mirlink.LeaveOneOut(), [CORES])
     folds = int(data.known.sum())
-    note = f"{aucs} The peer's time is {folds:,} times one refit on all pairs."
+    note += f"; the peer's time is {folds:,} times one refit on all pairs"
     yield Figure("NSEMDA, 495 × 383: strict leave-one-out", taken, PEER, folds * per_refit, note)
-
-
-def time_validation(data: mirlink.Dataset, split: Split) -> tuple[dict[int, float], str]:
-    results = []
-    evaluate = partial(mirlink.evaluate, mirlink.NSEMDA(), copy(data), split, n_jobs=CORES, progress=False)
-    taken = seconds(lambda: results.append(evaluate()), repeats=1)
-    return {CORES: taken}, f"Global AUC {results[0].auc_global:.4f}, local {results[0].auc_local:.4f}."
 
 
 def time_peer(data: mirlink.Dataset) -> tuple[dict[int, float], float]:

@@ -3,77 +3,91 @@
 Also draws docs/scaling.svg. This suite takes the longest.
 """
 
+import itertools
 import pkgutil
+import resource
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from copy import copy
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 
 import mirlink
-from bench.harness import THREADS, Figure, by_threads, data_folder, fit_seconds, seconds
+from bench.harness import CORES, Figure, data_folder, fit_seconds, seconds, with_serial_share
 from mirlink.models.registry import MODELS
 
 # A tenth of HMDD v4's pairs and cells, its size, and ten times that.
 SIZES = ((600, 760, 3_150), (1900, 2400, 31_500), (6000, 7600, 315_000))
 MAIN_MODELS = ("l1", "nsemda", "stacked")
-CORES = max(THREADS)
+# How many folds to sample, up to HMDD v4's size and above it. For the other models a fold is a whole fit.
+SAMPLES = {"l1": (200, 30), "nsemda": (20, 2)}
+REFITS = (4, 2)
+
+Shape = tuple[int, int, int]
 
 
 def build(name: str) -> mirlink.Model:
     return pkgutil.resolve_name(MODELS[name])(**({"solver": "compiled"} if name == "nsemda" else {}))
 
 
-def sampled_folds(name: str, data: mirlink.Dataset, size: str, sample: int) -> Figure:
-    """Models with a path for many folds are timed on it, after its set-up. For the others a fold is a fit."""
-    model, strict = build(name), copy(data).for_protocol("strict")
-    pairs = np.random.default_rng(0).permutation(np.argwhere(data.known))
-    folds = [mirlink.Fold(pair[:1], pair[1:]) for pair in pairs[: sample + 2]]
+def real_data() -> mirlink.Dataset:
+    folder = data_folder()
+    return mirlink.load(
+        folder / "hmdd/hmdd_v3.2.xlsx", ontology=folder / "mesh/mtrees2021.bin", mirbase=folder / "mirbase"
+    )
 
-    def score(some: list[mirlink.Fold]) -> None:
-        for _ in model.score_folds(strict, some):
-            pass
 
-    first = by_threads(partial(score, folds[:2]), 1, [CORES])[CORES]
-    each = by_threads(partial(score, folds[2:]), 1, [1])[1] / sample
-    note = f"mean of {sample}, after {first:.1f} s of set-up; all: {each * len(pairs) / 3600:,.1f} core-hours"
-    return Figure(f"{type(model).__name__}, {size}: one strict fold", {1: each}, note=note)
+def peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def measure(name: str, shape: Shape | None) -> Figure:
+    """One model's fit and sampled leave-one-out, on synthetic data of a shape or else on HMDD v3.2."""
+    model, is_largest = build(name), shape == SIZES[-1]
+    data = mirlink.synthetic(*shape) if shape else real_data()
+    # The first fit pays for imports.
+    clone(model).fit(mirlink.synthetic())
+    wall, share = with_serial_share(lambda: clone(model).fit(copy(data)))
+    peak, notes = peak_bytes(), [f"serial share {share:.0%}"] * (is_largest and wall > 10)
+    taken = fit_seconds(model, data, 1, [] if is_largest else [1]) | {CORES: wall}
+    if shape != SIZES[0]:
+        notes.append(sampled_folds(name, data, SAMPLES.get(name, REFITS)[is_largest]))
+    size = f"{shape[0]:,} × {shape[1]:,}" if shape else "HMDD v3.2"
+    return Figure(f"{type(model).__name__}, {size}", taken, note="; ".join(notes), peak=peak)
+
+
+def sampled_folds(name: str, data: mirlink.Dataset, sample: int) -> str:
+    def timed(size: int, n_jobs: int) -> float:
+        split = mirlink.LeaveOneOut(size, random_state=size)
+        return seconds(partial(mirlink.evaluate, build(name), data, split, n_jobs=n_jobs, progress=False), 1)
+
+    if name not in SAMPLES:
+        return f"{sample} folds: {timed(sample, CORES):.3g} s"
+    set_up = timed(1, 1)
+    each = timed(sample, 1) / sample
+    return f"{sample} folds on one core: {each:.3g} s each, after {set_up:.3g} s of set-up"
 
 
 def run() -> Iterator[Figure]:
-    folder = data_folder()
-    real = mirlink.load(
-        folder / "hmdd/hmdd_v3.2.xlsx", ontology=folder / "mesh/mtrees2021.bin", mirbase=folder / "mirbase"
-    )
-    for name in MODELS:
-        taken = fit_seconds(build(name), real, 1, THREADS if name in MAIN_MODELS else [CORES])
-        split = mirlink.LeaveOneOut(2)
-        folds = seconds(partial(mirlink.evaluate, build(name), real, split, progress=False), 1)
-        yield Figure(f"{type(build(name)).__name__}, HMDD v3.2: fit", taken, note=f"two folds: {folds:.1f} s")
-    for name in ("l1", "nsemda"):
-        yield sampled_folds(name, real, "HMDD v3.2", 30)
-
-    curves = defaultdict(list)
-    for shape in SIZES:
-        data, size = mirlink.synthetic(*shape), f"{shape[0]:,} × {shape[1]:,}"
-        for name in MODELS:
-            taken = fit_seconds(
-                build(name), data, 1, THREADS if name in MAIN_MODELS and shape == SIZES[1] else [CORES]
-            )
-            title = type(build(name)).__name__
-            curves[title].append(taken[CORES])
+    figures: dict[str, list[Figure]] = defaultdict(list)
+    # A process for each job, so that its peak memory is its own.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for shape, name in itertools.product((None, *SIZES), MODELS):
+            figure = pool.submit(measure, name, shape).result()
+            earlier = figures[type(build(name)).__name__]
+            if earlier:
+                slope = np.log10(figure.seconds[CORES] / earlier[-1].seconds[CORES])
+                figure = figure._replace(note=f"slope {slope:.1f}; {figure.note}")
+            if shape:
+                earlier.append(figure)
             if shape != SIZES[0]:
-                slope = np.log10(curves[title][-1] / curves[title][-2])
-                yield Figure(f"{title}, {size}: fit", taken, note=f"slope {slope:.1f}")
-        if shape != SIZES[0]:
-            for name, sample in (("l1", 40), ("nsemda", 10)):
-                yield sampled_folds(name, data, size, sample if shape == SIZES[1] else sample // 10)
-        if shape == SIZES[1]:
-            bare, size = mirlink.Dataset(data.known), f"{size}, no ontology"
-            yield Figure(f"L1Graph, {size}: fit", fit_seconds(build("l1"), bare, 1))
-            yield sampled_folds("l1", bare, size, 40)
+                yield figure
+    curves = {title: [figure.seconds[CORES] for figure in own] for title, own in figures.items()}
     draw(curves, Path(__file__).parents[1] / "docs/scaling.svg")
 
 

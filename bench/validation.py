@@ -4,17 +4,17 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from joblib.externals.loky import get_reusable_executor
 from sklearn.metrics import roc_auc_score
 
 import mirlink
-from bench.harness import THREADS, Figure, at_best, by_threads, data_folder, seconds
+from bench.harness import CORES, THREADS, Figure, at_best, by_threads, data_folder, long_job, seconds
 from mirlink._types import Floats, Ints
 from mirlink.validation.rivals import COUNTS, Rivals
 from mirlink.validation.splits import Split
 from reference import benchmarks
 
 SAMPLED_FOLDS = 20
+WORKERS = 16
 
 
 def run() -> Iterator[Figure]:
@@ -22,8 +22,15 @@ def run() -> Iterator[Figure]:
     yield ranking(data, mirlink.LeaveOneOut(), "leave-one-out")
     yield ranking(data, mirlink.KFold(), "5-fold")
     yield popularity(data)
-    yield long_job(mirlink.L1Graph(), data, mirlink.KFold(5, 100), "100 × 5-fold", THREADS)
-    yield long_job(mirlink.NSEMDA(), data, mirlink.KFold(5, 100), "100 × 5-fold", THREADS[-1:])
+    for model, split, name, threads in (
+        (mirlink.L1Graph(), mirlink.KFold(5, 100), "100 × 5-fold", THREADS),
+        (mirlink.NSEMDA(), mirlink.KFold(5, 100), "100 × 5-fold", THREADS),
+        (mirlink.StackedRanker(), mirlink.KFold(5, 20), "20 × 5-fold", [CORES]),
+        (mirlink.baselines.RLSMDA(), mirlink.LeaveOneOut(), "leave-one-out", [CORES]),
+    ):
+        taken, note = long_job(model, data, split, threads)
+        yield Figure(f"{type(model).__name__}, {name}, 495 × 383", taken, note=note)
+    yield many_workers()
 
 
 def scikit_learn_auc(scores: Floats, data: mirlink.Dataset, rows: Ints, columns: Ints) -> float:
@@ -65,25 +72,25 @@ def popularity(data: mirlink.Dataset) -> Figure:
     )
 
 
-def long_job(
-    model: mirlink.Model, data: mirlink.Dataset, split: Split, name: str, threads: list[int]
-) -> Figure:
-    """A whole validation and its summary, from a cold start: the time of starting workers is included.
+def sleeps_unevenly(known: Floats) -> Floats:
+    """Takes from 5 ms to a second, by which pair is hidden, and needs no core."""
+    rng = np.random.default_rng(np.flatnonzero(known).sum())
+    time.sleep(min(0.005 + rng.lognormal(-3.5, 1.2), 1))
+    return known
 
-    All that more workers cannot share is done by the calling process: making the folds, timing the first,
-    and gathering. Its processor time, as a share of the folds' time, bounds the serial share.
-    """
-    times, notes = {}, []
-    for count in threads:
-        get_reusable_executor().shutdown()
-        wall, started = time.perf_counter(), time.process_time()
-        result = mirlink.evaluate(model, data, split, n_jobs=count, progress=False)
-        evaluated = time.process_time()
-        result.summary()
-        times[count] = time.perf_counter() - wall
-        if count > 1:
-            alone, in_all = ((end - started) / result.seconds for end in (evaluated, time.process_time()))
-            notes.append(f"serial share {alone:.1%}, or {in_all:.1%} with the summary")
-    if len(times) > 1:
-        notes.append(f"two workers are {times[1] / times[2]:.2f}× one")
-    return Figure(f"{type(model).__name__}, {name}, 495 × 383", times, note="; ".join(notes))
+
+def many_workers() -> Figure:
+    """Folds that sleep show how well the work is dealt out to more workers than this machine has cores."""
+    data, results = mirlink.synthetic(150, 100, 5000), []
+
+    def job() -> None:
+        results.append(
+            mirlink.evaluate(sleeps_unevenly, data, mirlink.LeaveOneOut(), n_jobs=WORKERS, progress=False)
+        )
+
+    job()
+    wall = seconds(job, 1)
+    note = (
+        f"{WORKERS} workers, already started, are busy {results[-1].seconds / WORKERS / wall:.0%} of the time"
+    )
+    return Figure("5,000 uneven folds that sleep", {CORES: wall}, note=note)

@@ -37,6 +37,7 @@ def long_job(monkeypatch):
     """Makes every job seem long enough for workers."""
     monkeypatch.setattr(runner, "_STARTING_WORKERS", 1e-9)
     monkeypatch.setattr(runner, "_PILOT", 1e-9)
+    monkeypatch.setattr(Schedule, "set_up", 0.0)
 
 
 def process_id(known):
@@ -72,6 +73,18 @@ def test_a_job_that_turns_out_long_still_moves_to_workers(monkeypatch):
     assert (
         mirlink.evaluate(counted, DATA, mirlink.LeaveOneOut(40), n_jobs=2).pairs["score"] == home
     ).sum() == 20
+
+
+class SlowToPrepare(mirlink.Model):
+    def score_folds(self, data, folds):
+        data.cached("prepared", lambda: time.sleep(1))
+        return (process_id(data.known) for _ in folds)
+
+
+def test_workers_are_not_started_to_repeat_a_set_up_that_outweighs_the_folds(monkeypatch):
+    monkeypatch.setattr(runner, "_STARTING_WORKERS", 1e-9)
+    result = mirlink.evaluate(SlowToPrepare(), dataset(), mirlink.LeaveOneOut(4), n_jobs=2)
+    assert set(result.pairs["score"]) == {os.getpid()}
 
 
 def test_a_slow_first_fold_does_not_hold_up_the_others(long_job, tmp_path):
@@ -227,7 +240,7 @@ SCRIPT_WITH_NO_MAIN_GUARD = """
 import os, pathlib, time
 import mirlink
 from mirlink.validation import runner
-runner._STARTING_WORKERS = runner._PILOT = 1e-9
+runner._STARTING_WORKERS = runner._PILOT = runner.Schedule.set_up = 1e-9
 def slow(known):
     pathlib.Path(f"{os.getpid()}.pid").touch()
     time.sleep(0.3)

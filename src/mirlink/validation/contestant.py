@@ -16,6 +16,7 @@ from mirlink._types import Floats
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.models.base import Model
+from mirlink.models.popularity import Popularity
 from mirlink.validation.plan import Plan
 
 _log = logging.getLogger(__name__)
@@ -42,6 +43,11 @@ class Contestant:
                 f"{self.name} holds the full data set, and with it every held-out pair. "
                 "Let it take its data from fit(data) alone."
             )
+
+    @property
+    def prepares(self) -> bool:
+        """Whether its first fold may do much work for the later ones."""
+        return _has_own_hook(self.model) and type(self.model) is not Popularity
 
     def scores(self, plan: Plan, numbers: range) -> Iterator[Floats]:
         """The scores of each of these folds in turn, aligned with the plan's data."""

@@ -1,7 +1,6 @@
 """Figures and curves from how many rivals lie above, or tie with, each held-out pair."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +75,8 @@ class Precision:
 
     def __init__(self, ranks: Ranks, scores: Floats, folds: Ints, scale: float, *, pooled: bool) -> None:
         false = ranks.above + ranks.tied
-        new_level = np.diff(folds * 0 if pooled else folds, prepend=-1) > 0
+        new_level = np.ones(len(folds), dtype=bool)
+        new_level[1:] = False if pooled else folds[1:] != folds[:-1]
         self._starts = np.flatnonzero(new_level)
         self._sizes = np.diff(self._starts, append=len(scores))
         self._first = np.repeat(self._starts, self._sizes)
@@ -90,9 +90,11 @@ class Precision:
             self._order += self._first
         for key in (key[self._order] for key in keys):
             new_level[1:] |= key[1:] != key[:-1]
-        levels = np.append(np.flatnonzero(new_level), len(scores))
+        levels = np.flatnonzero(np.append(new_level, True))
         self._tie_end = np.repeat(levels[1:], np.diff(levels))
         self._false, self._rivals, self._scale = false[self._order], ranks.rivals, scale
+        at_pairs = self._at_pairs(self._tie_end - self._first)
+        self._unweighted: Floats = np.add.reduceat(at_pairs, self._starts) / self._sizes
 
     def average(self, weights: Floats | None = None) -> float:
         """Average precision, as the mean over groups. `weights` count each pair that many times."""
@@ -116,12 +118,6 @@ class Precision:
         reached = self._starts[:, None] + (steps * sizes[:, None] - 1) // len(steps)
         return steps / len(steps), self._at_pairs(self._tie_end - self._first)[reached].mean(axis=0)
 
-    @cached_property
-    def _unweighted(self) -> Floats:
-        precision = self._at_pairs(self._tie_end - self._first)
-        averages: Floats = np.add.reduceat(precision, self._starts) / self._sizes
-        return averages
-
     def _weighted(self, weights: Floats) -> Floats:
         seen = np.append(0, np.cumsum(weights))
         precision = self._at_pairs(seen[self._tie_end] - seen[self._first])
@@ -130,8 +126,9 @@ class Precision:
         return averages
 
     def _at_pairs(self, found: NDArray[Any]) -> Floats:
-        true = self._scale * found
-        precision: Floats = true / np.maximum(true + self._false, np.finfo(float).tiny)
+        true = np.multiply(self._scale, found, dtype=float)
+        listed = true + self._false
+        precision: Floats = np.divide(true, np.maximum(listed, np.finfo(float).tiny, out=listed), out=true)
         return precision
 
 

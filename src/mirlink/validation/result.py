@@ -1,7 +1,7 @@
 """What a validation found."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mirlink._parameters import check_number
+from mirlink._threads import in_threads
 from mirlink._types import Axis, Floats, Ints, StrPath
 from mirlink.errors import InputError
 from mirlink.validation import metrics, storage
@@ -61,6 +62,7 @@ class Result:
     ) -> None:
         self._tests, self._labels, self._popularity = tests, labels, popularity
         self._values: dict[str, Floats] = {}
+        self._precisions: metrics.Precision | None = None
         self.provenance, self.seconds, self.includes_implied = provenance, seconds, includes_implied
 
     @property
@@ -187,7 +189,7 @@ class Result:
         """
         views = [self, self.without_implied] if self.includes_implied else [self]
         results = [result for view in views for result in dict.fromkeys([view, view.popularity])]
-        return pd.DataFrame([result.figures(intervals=intervals) for result in results])
+        return pd.DataFrame(in_threads([partial(result.figures, intervals=intervals) for result in results]))
 
     def figures(self, *, intervals: bool | None = None) -> dict[str, Any]:
         """This result's own row of the `summary`."""
@@ -346,8 +348,16 @@ class Result:
         repeats: Ints = self._tests["fold"] // per_repeat
         return repeats
 
-    @cached_property
+    # In Python 3.11, cached_property would hold one lock for all results, and so for all of a summary's rows.
+    @property
     def _precision(self) -> metrics.Precision:
-        folds = self.provenance["folds"]
-        ranks, scores, scale = self._ranks("global"), self._tests["score"], 1 / folds["sampled_share"]
-        return metrics.Precision(ranks, scores, self._tests["fold"], scale, pooled=folds["pooled"])
+        if self._precisions is None:
+            folds, tests = self.provenance["folds"], self._tests
+            self._precisions = metrics.Precision(
+                self._ranks("global"),
+                tests["score"],
+                tests["fold"],
+                1 / folds["sampled_share"],
+                pooled=folds["pooled"],
+            )
+        return self._precisions

@@ -56,6 +56,7 @@ class _Run:
         self._cores = thread_count(None if self._nested else n_jobs)
         self._insist = n_jobs is not None and n_jobs > 0
         self._outcome = job.blank(range(len(job.plan)))
+        self._unfiled: list[Batch] = []
         self._done = np.zeros(len(job.plan), dtype=bool)
         for batch in checkpoint.batches() if checkpoint else ():
             self._store(batch)
@@ -85,6 +86,7 @@ class _Run:
             # Whatever is not done by now runs here, even if it was once handed to workers.
             self._schedule = Schedule(self._done)
             self._here(self._schedule.batches(_BATCH_HERE), self._threads_here, announce=True)
+        self._file()
         for category, message in list(dict.fromkeys(self._outcome.warnings))[:_MOST_WARNINGS]:
             warnings.warn(message, category, stacklevel=5)
         return self._outcome
@@ -102,24 +104,27 @@ class _Run:
         with fold_threads(threads):
             for folds in batches:
                 self._take(self._job.run(folds))
-                if announce and self._schedule.n_timed > 1:
+                if announce:
                     self._announce(1)
 
     def _on_cluster(self) -> None:
         workers = max(1, sum(self._backend.client.nthreads().values()))
         batches = self._schedule.batches(_BATCH_AWAY, max(2, workers))
         with closing(run_on_cluster(self._backend, self._parcel, batches, workers)) as outcomes:
-            for count, batch in enumerate(outcomes):
-                self._take(batch)
-                if count > 2 * workers:
-                    self._announce(workers)
+            self._gather(outcomes, workers)
+
+    def _gather(self, outcomes: Iterable[Batch], workers: int) -> None:
+        for count, batch in enumerate(outcomes):
+            self._take(batch)
+            if count > 2 * workers:
+                self._announce(workers)
 
     def _on_this_machine(self) -> None:
         """Run the first folds here, and the rest in workers if that would be sooner."""
         with MemoryWatch() as memory:
             started = time.perf_counter()
             if all(isinstance(contestant.model, Model) for contestant in self._job.contestants):
-                self._here(itertools.islice(self._schedule.batches(_BATCH_HERE), 1), self._threads_here)
+                self._here(itertools.islice(self._schedule.batches(_BATCH_HERE), 1), self._cores)
             else:
                 self._first_round(memory)
             self._here(self._pilot_batches(started), self._threads_here)
@@ -131,18 +136,20 @@ class _Run:
         with closing(
             LocalRun(self._backend, self._parcel, batches, workers, self._cores // workers)
         ) as outcomes:
-            for batch in outcomes:
-                self._take(batch)
+            self._gather(outcomes, workers)
 
     def _pilot_batches(self, started: float) -> Iterable[range]:
         """Batches for as long as workers are not known to be sooner: later folds may prove slower."""
         schedule = self._schedule
         batches = schedule.batches(_PILOT)
+        prepares = any(contestant.prepares for contestant in self._job.contestants)
         while left := len(schedule):
-            # The first fold may have paid for set-up, so time another unless that would cost too much.
-            is_timed = schedule.n_timed > 1 or (left < 2 * _FEW_FOLDS and schedule.pace > 2 * _PILOT)
+            # The first fold may have paid for a set-up, which each worker would pay again.
+            is_timed = schedule.n_timed > 1 or (not prepares and schedule.pace > 2 * _PILOT)
             saving = schedule.pace * left * (1 - 1 / min(self._cores, left))
-            if is_timed and saving > _STARTING_WORKERS and time.perf_counter() > started + _PILOT:
+            # Brief timings are noisy, so they decide only a clear case.
+            margin = 1 if time.perf_counter() > started + _PILOT else 5
+            if is_timed and saving > margin * _STARTING_WORKERS + schedule.set_up:
                 return
             yield next(batches)
 
@@ -193,17 +200,25 @@ class _Run:
         self._bar.update(len(batch.folds))
 
     def _store(self, batch: Batch) -> None:
-        span = self._job.plan.span(batch.folds)
-        self._outcome.scores[:, span], self._outcome.counts[..., span] = batch.scores, batch.counts
-        self._outcome.seconds += batch.seconds
-        self._outcome.warnings += batch.warnings
         self._done[batch.folds.start : batch.folds.stop] = True
+        self._unfiled.append(batch)
+        # The first to be filed faults in all of the outcome's memory, so let the workers start before that.
+        if len(self._unfiled) > 8:
+            self._file()
+
+    def _file(self) -> None:
+        for batch in self._unfiled:
+            span = self._job.plan.span(batch.folds)
+            self._outcome.scores[:, span], self._outcome.counts[..., span] = batch.scores, batch.counts
+            self._outcome.seconds += batch.seconds
+            self._outcome.warnings += batch.warnings
+        self._unfiled.clear()
 
     def _announce(self, workers: int) -> None:
         """Say, once, how long a long run will take."""
         left = len(self._done) - int(self._done.sum())
         seconds = self._schedule.pace * -(-left // workers)
-        if self._announced or seconds < _LONG_RUN:
+        if self._announced or self._schedule.n_timed < 2 or seconds < _LONG_RUN:
             return
         self._announced = True
         span = f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"

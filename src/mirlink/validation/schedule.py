@@ -18,6 +18,7 @@ class Schedule:
         edges = np.flatnonzero(np.diff(done, prepend=True, append=True)).reshape(-1, 2)
         self._pending = deque(range(start, stop) for start, stop in edges.tolist())
         self._paces: deque[float] = deque(maxlen=5)
+        self._first_pace = 0.0
         self._largest = 1
         self._lock = threading.Lock()
 
@@ -36,10 +37,16 @@ class Schedule:
         with self._lock:
             return statistics.median_low(self._paces or [0.0])
 
+    @property
+    def set_up(self) -> float:
+        """Seconds that the first fold took beyond the pace."""
+        return max(self._first_pace - self.pace, 0.0)
+
     def timed(self, batch: Batch) -> None:
         """Learn from a finished batch."""
         with self._lock:
             self._paces.append(batch.seconds.sum() / len(batch.folds))
+            self._first_pace = self._first_pace or self._paces[0]
             self._largest = max(self._largest, 2 * len(batch.folds))
 
     def batches(self, seconds: float, workers: int = 1) -> Iterator[range]:

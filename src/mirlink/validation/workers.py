@@ -13,7 +13,7 @@ import uuid
 import warnings
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import joblib
@@ -104,7 +104,7 @@ class LocalRun:
         if isinstance(backend, LokyBackend) or not backend.supports_return_generator:
             backend = LokyBackend(inner_max_num_threads=1)
         parallel = joblib.Parallel(workers, backend=backend, batch_size=1, return_as="generator_unordered")
-        with _children_deaf_to_ctrl_c():
+        with _children_deaf_to_ctrl_c() if isinstance(backend, LokyBackend) else nullcontext():
             self._outcomes = parallel(
                 joblib.delayed(_run_locally)(os.getpid(), parcel.key, parcel.content, folds, threads)
                 for folds in batches

@@ -163,6 +163,11 @@ def test_without_attraction_scores_are_the_labels(small):
     assert_array_equal(L1Graph(alpha=0).fit(small).scores_, small.associations)
 
 
+def test_folds_of_a_large_graph_with_no_edges():
+    data = mirlink.synthetic(150, 130, 900)
+    assert_folds_equal_refits(L1Graph(alpha=0), data, single_folds(data, [0, 500]))
+
+
 def test_the_largest_attraction_gives_the_mean_and_more_is_refused(small):
     scores = L1Graph(alpha=1e4, mix=0, n_neighbors=0).fit(small).scores_
     component = connected_components(small.semantic().to_numpy(), directed=False)[1]

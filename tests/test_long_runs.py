@@ -1,5 +1,7 @@
 """Workers, clusters and interruptions. None of them may change a result."""
 
+import _thread
+import inspect
 import os
 import pickle
 import signal
@@ -226,7 +228,7 @@ def test_a_stopped_command_resumes_with_the_same_result(stop, n_jobs, tmp_path, 
         errors = process.communicate(timeout=60)[1]
     if stop == "SIGINT":
         assert process.returncode == 130
-        assert errors.endswith("Interrupted.\n")
+        assert "Interrupted." in errors.splitlines()
         assert "Traceback" not in errors
     resumed, whole = (
         CliRunner().invoke(main, [*command, *more]) for more in (["--checkpoint", str(kept)], [])
@@ -290,10 +292,29 @@ def test_workers_leave_ctrl_c_to_the_caller_from_their_first_moment(tmp_path):
                         signalled.add(child.pid)
             return process.poll() is not None
 
-        wait_until(has_ended)
+        try:
+            wait_until(has_ended)
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
     assert len(signalled) >= 2
     assert "KeyboardInterrupt" not in (tmp_path / "errors").read_text()
     assert process.returncode == 0
+
+
+def test_ctrl_c_during_the_launch_waits_for_it_and_then_stops_the_workers(long_job, monkeypatch):
+    launch, launched = joblib.Parallel.__call__, []
+
+    def interrupted_launch(parallel, tasks):
+        _thread.interrupt_main()
+        launched.append(launch(parallel, tasks))
+        return launched[0]
+
+    monkeypatch.setattr(joblib.Parallel, "__call__", interrupted_launch)
+    with pytest.raises(KeyboardInterrupt):
+        mirlink.evaluate(mirlink.Popularity(), DATA, LOO, n_jobs=2)
+    assert inspect.getgeneratorstate(launched[0]) == inspect.GEN_CLOSED
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 @pytest.mark.end_to_end

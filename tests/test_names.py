@@ -265,6 +265,7 @@ def test_a_cluster_is_not_a_locus_of_its_first_member(cluster):
     first = cluster.rpartition("-")[0]
     records = pd.DataFrame({"mirna": [first, cluster], "disease": ["Stroke", "Glioma"]})
     assert mirlink.Dataset.from_records(records, merge_loci=True).shape == (2, 2)
+    assert parse_mirna(cluster) == parse_mirna(cluster.removeprefix("hsa-"))
     assert not parse_mirna(cluster).may_be(parse_mirna(first))
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mirlink._resources import kernel_threads, limit_threads, serial_openmp
+from mirlink._resources import kernel_threads, limit_threads, serial_blas, serial_openmp
 from mirlink._types import Floats
 
 T = TypeVar("T")
@@ -17,13 +17,19 @@ _BLOCK_ROWS = 256
 _SMALL = 2**17
 
 
+def threads_for_cells(cells: int, n_jobs: int | None = None) -> int:
+    """Threads to fill a matrix of this size."""
+    threads = kernel_threads(n_jobs)
+    return threads if cells > _SMALL else 1
+
+
 def in_threads(steps: Sequence[Callable[[], T]]) -> list[T]:
     """The result of each step. Threads left over go to the steps' own calls of this function."""
     available = kernel_threads()
     workers = max(min(available, len(steps)), 1)
 
     def run(step: Callable[[], T]) -> T:
-        with serial_openmp(), limit_threads(available // workers):
+        with serial_blas, serial_openmp(), limit_threads(available // workers):
             return step()
 
     if workers == 1:
@@ -35,7 +41,7 @@ def in_threads(steps: Sequence[Callable[[], T]]) -> list[T]:
 def by_rows(out: Floats, fill: Callable[[slice], object]) -> Floats:
     """`out`, after `fill` has written each block of its rows."""
     blocks = [slice(first, first + _BLOCK_ROWS) for first in range(0, len(out), _BLOCK_ROWS)]
-    if out.size <= _SMALL or kernel_threads() == 1:
+    if threads_for_cells(out.size) == 1:
         for rows in blocks:
             fill(rows)
     else:

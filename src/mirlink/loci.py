@@ -16,7 +16,7 @@ _LOCUS = re.compile(rf"((?:[a-z]{{3,5}}-)?(?:mir|let|lin)-?\d+[a-z]*)-{_NUMBER}"
 # R turns the hyphens of a column name into dots.
 _NAME = re.compile(
     r"(?:(?P<species>[a-z]{3,5})[-_. ])?(?P<kind>microrna|mirna|mir|let|lin)[-_. ]?(?P<number>\d+[a-z]*)"
-    rf"(?:[-_.](?P<locus>{_NUMBER}))?(?:[-_.](?P<arm>[35]p)|(?P<star>\*))?"
+    rf"(?:[-_.](?:(?P<locus>{_NUMBER})|(?P<cluster>\d\d)))?(?:[-_.](?P<arm>[35]p)|(?P<star>\*))?"
 )
 _OTHER_NAMES = re.compile(r"mi(mat)?\d{7}|[a-z]{3,5}-mir-\S+")
 
@@ -52,6 +52,7 @@ def parse_mirna(name: object, species: str = "hsa") -> MirnaName:
         return MirnaName(text)
     kind = parts["kind"] if parts["kind"] in ("let", "lin") else "mir"
     stem = f"{parts['species'] or species}-{kind}-{parts['number']}"
+    stem += f"-{parts['cluster']}" if parts["cluster"] else ""
     return MirnaName(stem, parts["locus"] or "", parts["arm"] or parts["star"] or "")
 
 

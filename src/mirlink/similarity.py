@@ -10,7 +10,8 @@ from scipy import sparse
 from mirlink._kernels import dag
 from mirlink._kernels import profiles as profile_kernels
 from mirlink._matrices import aligned_similarity, binary, numeric
-from mirlink._resources import kernel_threads, require_memory, serial_blas
+from mirlink._resources import require_memory, serial_blas
+from mirlink._threads import threads_for_cells
 from mirlink._types import Floats, Ints
 from mirlink.errors import InputError
 from mirlink.ontology import Ontology
@@ -18,8 +19,6 @@ from mirlink.ontology import Ontology
 __all__ = ["SEMANTIC_METHODS", "functional", "gaussian", "semantic"]
 
 SEMANTIC_METHODS = ("decay", "decay_sum", "information", "mean")
-# Below this many output cells, starting threads costs more than it saves.
-_SMALL = 2**17
 
 
 def check_method(method: str) -> None:
@@ -123,8 +122,7 @@ def gaussian(profiles: Any, *, bandwidth: float = 1.0, n_jobs: int | None = None
 
 def _threads_for(n: int, job: str, n_jobs: int | None, extra: int = 0) -> int:
     require_memory(8.0 * (n * n + extra), f"{job} of {n:,} items")
-    threads = kernel_threads(n_jobs)
-    return threads if n * n > _SMALL else 1
+    return threads_for_cells(n * n, n_jobs)
 
 
 def _as_sparse(values: Any, what: str) -> sparse.csr_array:

@@ -189,7 +189,11 @@ class Result:
         """
         views = [self, self.without_implied] if self.includes_implied else [self]
         results = [result for view in views for result in dict.fromkeys([view, view.popularity])]
-        return pd.DataFrame(in_threads([partial(result.figures, intervals=intervals) for result in results]))
+        rows = in_threads([partial(result.figures, intervals=False) for result in results])
+        # Resampling can take long, and Ctrl-C reaches only this thread.
+        return pd.DataFrame(
+            [row | result._bounds(intervals) for row, result in zip(rows, results, strict=True)]
+        )
 
     def figures(self, *, intervals: bool | None = None) -> dict[str, Any]:
         """This result's own row of the `summary`."""
@@ -201,10 +205,7 @@ class Result:
         row |= self._figures() | {"chance_precision": self.chance_precision}
         if self.provenance["split"]["settings"].get("repeats", 1) > 1:
             row |= self.by_repeat()[list(FIGURES)].std().add_suffix("_sd").to_dict()
-        if self.provenance["folds"]["sampled_share"] < 1 if intervals is None else intervals:
-            bounds = self.intervals()
-            row |= {f"{name}_{end}": bounds.at[name, end] for name in FIGURES for end in ("low", "high")}
-        return row
+        return row | self._bounds(intervals)
 
     def by_disease(self) -> pd.DataFrame:
         """Each tested disease's number of tests, its local AUC, and popularity's."""
@@ -320,6 +321,12 @@ class Result:
         return {
             name: self.recall_at(50) if name == "recall_at_50" else getattr(self, name) for name in FIGURES
         }
+
+    def _bounds(self, wanted: bool | None) -> dict[str, float]:
+        if not (self.provenance["folds"]["sampled_share"] < 1 if wanted is None else wanted):
+            return {}
+        bounds = self.intervals()
+        return {f"{name}_{end}": bounds.at[name, end] for name in FIGURES for end in ("low", "high")}
 
     def _ranks(self, scope: str) -> metrics.Ranks:
         ranks = metrics.Ranks(*(self._tests[f"{count}_{scope}"] for count in metrics.Ranks._fields))

@@ -151,6 +151,7 @@ class _Run:
             margin = 1 if time.perf_counter() > started + _PILOT else 5
             if is_timed and saving > margin * _STARTING_WORKERS + schedule.set_up:
                 return
+            self._announce(1)
             yield next(batches)
 
     def _first_round(self, memory: MemoryWatch) -> None:

@@ -1,29 +1,24 @@
 """Runs batches of folds in other processes, here or on a cluster. Each worker unpacks the job once."""
 
-import functools
 import itertools
-import multiprocessing.resource_tracker
 import os
 import pickle
-import signal
 import sys
-import threading
 import time
 import uuid
 import warnings
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import joblib
 import numpy as np
-import psutil
-from joblib.externals.loky.backend import resource_tracker
 from joblib.parallel import LokyBackend
 
 from mirlink.errors import MirlinkError
 from mirlink.validation.job import Batch, Job, fold_threads
+from mirlink.validation.stopping import QuietBackend, children_deaf_to_ctrl_c, ctrl_c_deferred, end_with
 
 _LOST = "Finished folds are kept if a checkpoint was given."
 # A worker's current job, with all that its models have cached in its data set.
@@ -61,37 +56,8 @@ def _run(key: str, content: Any, folds: range, threads: int) -> Batch:
 
 def _run_locally(caller: int, *arguments: Any) -> Batch:
     if os.getppid() == caller:
-        _end_with(caller)
+        end_with(caller)
     return _run(*arguments)
-
-
-@functools.cache
-def _end_with(caller: int) -> None:
-    """Leave Ctrl-C to the caller, which stops its workers, and end this one if the caller is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            psutil.Process(caller).wait()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _children_deaf_to_ctrl_c() -> Iterator[None]:
-    """A terminal sends Ctrl-C to the workers too, and one that is still starting would print a traceback."""
-    if sys.platform == "win32":
-        yield
-        return
-    # Starting either tracker may unblock the signal, so they come first.
-    multiprocessing.resource_tracker.ensure_running()
-    resource_tracker.ensure_running()
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class LocalRun:
@@ -102,13 +68,18 @@ class LocalRun:
     ) -> None:
         # joblib's "multiprocessing" backend gives no results until the end, and forks, which hangs OpenMP.
         if isinstance(backend, LokyBackend) or not backend.supports_return_generator:
-            backend = LokyBackend(inner_max_num_threads=1)
+            backend = QuietBackend(inner_max_num_threads=1)
         parallel = joblib.Parallel(workers, backend=backend, batch_size=1, return_as="generator_unordered")
-        with _children_deaf_to_ctrl_c() if isinstance(backend, LokyBackend) else nullcontext():
-            self._outcomes = parallel(
-                joblib.delayed(_run_locally)(os.getpid(), parcel.key, parcel.content, folds, threads)
-                for folds in batches
-            )
+        tasks = (
+            joblib.delayed(_run_locally)(os.getpid(), parcel.key, parcel.content, folds, threads)
+            for folds in batches
+        )
+        deaf = children_deaf_to_ctrl_c() if isinstance(backend, LokyBackend) else nullcontext()
+        with ExitStack() as if_interrupted:
+            with ctrl_c_deferred(), deaf:
+                self._outcomes = parallel(tasks)
+                if_interrupted.callback(self.close)
+            if_interrupted.pop_all()
 
     def __iter__(self) -> "LocalRun":
         return self

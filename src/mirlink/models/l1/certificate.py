@@ -38,7 +38,8 @@ class Certificate:
         joining = rough.closing() & (weights[rows[rough.graph.heads], rows[rough.graph.tails]] > 0)
         for attempt in range(_ROUNDS + 1):
             self.groups = _groups_among(rough, joining, admitted) if attempt < _ROUNDS else []
-            self.solution = solve(Graph.of(weights, self.groups), labels, stopping, self.solution)
+            left = stopping._replace(max_iter=stopping.max_iter - len(self.residuals))
+            self.solution = solve(Graph.of(weights, self.groups), labels, left, self.solution)
             self.residuals += self.solution.residuals
             self._flows = [
                 _Flow(weights, labels, self.solution, node, self._floor) for node in range(len(self.groups))

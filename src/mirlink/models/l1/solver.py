@@ -145,7 +145,7 @@ def solve(
     state, anderson = Iterate(graph, labels, stopping), Anderson(graph.weights)
     small = len(graph.mass) < _SMALL_GRAPH
     shared: tuple[Ints | slice, Ints | slice] | None = None
-    if start is not None and start.graph.nodes is graph.nodes and not small:
+    if start is not None and start.graph.nodes is graph.nodes and len(start.lengths) and not small:
         shared = (slice(None), slice(None)) if start.graph is graph else graph.positions_in(start.graph)
     if start is None:
         state.step(np.ones(len(graph.weights)))

@@ -5,13 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from mirlink._kernels import svr
-from mirlink._resources import kernel_threads
-from mirlink._threads import by_rows
+from mirlink._threads import by_rows, threads_for_cells
 from mirlink._types import Floats, Ints
 from mirlink.models.nsemda.pairs import Features, Pairs
-
-# Below this many cells, starting threads costs more than it saves.
-_SMALL = 2**17
 
 
 class PairKernel:
@@ -22,7 +18,7 @@ class PairKernel:
 
     def __init__(self, features: Features, gamma: float) -> None:
         n_mirnas, n_diseases = len(features.mirna), len(features.disease)
-        self.threads = kernel_threads() if n_mirnas * n_diseases > _SMALL else 1
+        self.threads = threads_for_cells(n_mirnas * n_diseases)
         self._mirnas_are_long = n_mirnas >= n_diseases
         factors = self._rbf(features.mirna, gamma), self._rbf(features.disease, gamma)
         self.long, self.short = factors if self._mirnas_are_long else factors[::-1]

@@ -6,6 +6,7 @@ import platform
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import version
@@ -36,17 +37,21 @@ def measure(suite: str) -> Iterator[tuple[Figure, int]]:
         [sys.executable, "-m", "bench", "--child", suite], stdout=subprocess.PIPE, text=True
     )
     root, samples, done = psutil.Process(child.pid), [0], threading.Event()
+    started = [time.monotonic()]
 
     def watch() -> None:
-        while not done.wait(0.1):
+        # Listing the children takes milliseconds, which a job on every core would lose.
+        while not done.wait(0.1 if time.monotonic() < started[0] + 5 else 1):
             with suppress(psutil.Error):
-                samples.append(sum(process.memory_info().rss for process in (root, *root.children(True))))
+                processes = root.children(True) + [root] * (suite != "commands")
+                samples.append(sum(process.memory_info().rss for process in processes))
 
     threading.Thread(target=watch, daemon=True).start()
     for line in child.stdout:
         job, seconds, *rest = json.loads(line)
         yield Figure(job, {int(threads): taken for threads, taken in seconds.items()}, *rest), max(samples)
         del samples[:-1]
+        started[0] = time.monotonic()
     done.set()
     if child.wait():
         raise click.ClickException(f"The {suite} benchmark failed.")

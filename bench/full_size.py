@@ -6,7 +6,7 @@ import mirlink
 from bench.harness import CORES, Figure, long_job
 from bench.scaling import SIZES
 
-SAMPLE = 1500
+SAMPLE = 1000
 
 
 def run() -> Iterator[Figure]:

@@ -69,15 +69,11 @@ def at_best(job: Callable[[], object], repeats: int = 5) -> float:
 
 
 def with_serial_share(job: Callable[[], object]) -> tuple[float, float]:
-    """The wall time of a job on all `CORES`, and the share of its work during which a core stood idle."""
-
-    def processor_seconds() -> float:
-        return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
-
-    before = processor_seconds()
+    """The wall time of a job on `CORES` of a quiet machine, and their idle time over their busy time."""
+    before = psutil.cpu_times().idle
     wall = by_threads(job, 1, [CORES])[CORES]
-    work = processor_seconds() - before
-    return wall, (CORES * wall - work) / work
+    idle = psutil.cpu_times().idle - before - (psutil.cpu_count() - CORES) * wall
+    return wall, idle / (CORES * wall - idle)
 
 
 def long_job(

@@ -25,8 +25,8 @@ from mirlink.models.registry import MODELS
 SIZES = ((600, 760, 3_150), (1900, 2400, 31_500), (6000, 7600, 315_000))
 MAIN_MODELS = ("l1", "nsemda", "stacked")
 # How many folds to sample, up to HMDD v4's size and above it. For the other models a fold is a whole fit.
-SAMPLES = {"l1": (200, 30), "nsemda": (20, 2)}
-REFITS = (4, 2)
+SAMPLES = {"l1": (100, 20), "nsemda": (10, 2)}
+REFITS = (4, 1)
 
 Shape = tuple[int, int, int]
 
@@ -67,10 +67,10 @@ def sampled_folds(name: str, data: mirlink.Dataset, sample: int) -> str:
         return seconds(partial(mirlink.evaluate, build(name), data, split, n_jobs=n_jobs, progress=False), 1)
 
     if name not in SAMPLES:
-        return f"{sample} folds: {timed(sample, CORES):.3g} s"
+        return f"a sample of {sample}: {timed(sample, CORES) / sample:.3g} s a fold"
     set_up = timed(1, 1)
     each = timed(sample, 1) / sample
-    return f"{sample} folds on one core: {each:.3g} s each, after {set_up:.3g} s of set-up"
+    return f"a sample of {sample} on one core: {each:.3g} s a fold, after {set_up:.3g} s of set-up"
 
 
 def run() -> Iterator[Figure]:

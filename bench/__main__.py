@@ -27,7 +27,7 @@ SUITES = (
     "commands",
     "report",
     "scaling",
-    "full_size",
+    "long_study",
 )
 
 

@@ -17,7 +17,7 @@ from mirlink import Dataset, Model, Result, evaluate
 from mirlink._resources import limit_threads, thread_count
 from mirlink.validation.splits import Split
 
-THREADS = sorted({1, min(2, thread_count())})
+THREADS = sorted({1, min(2, thread_count(-1))})
 CORES = max(THREADS)
 
 

@@ -26,7 +26,7 @@ SIZES = ((600, 760, 3_150), (1900, 2400, 31_500), (6000, 7600, 315_000))
 MAIN_MODELS = ("l1", "nsemda", "stacked")
 # How many folds to sample, up to HMDD v4's size and above it. For the other models a fold is a whole fit.
 SAMPLES = {"l1": (100, 20), "nsemda": (10, 2)}
-REFITS = (4, 1)
+REFITS = (2, 1)
 
 Shape = tuple[int, int, int]
 

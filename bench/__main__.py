@@ -50,7 +50,8 @@ def measure(suite: str) -> Iterator[tuple[Figure, int]]:
     for line in child.stdout:
         job, seconds, *rest = json.loads(line)
         yield Figure(job, {int(threads): taken for threads, taken in seconds.items()}, *rest), max(samples)
-        del samples[:-1]
+        # A command has ended by now, but a suite still holds its data.
+        samples[:] = [0] if suite == "commands" else samples[-1:]
         started[0] = time.monotonic()
     done.set()
     if child.wait():

@@ -1,7 +1,9 @@
 import gzip
 import pickle
+import re
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -598,6 +600,34 @@ def test_a_failed_formula_is_no_name(sheet, save):
     for names, line in (("#N/A mir-1 mir-2", 1), ("mir-1 #REF! mir-2", 2)):
         with pytest.raises(InputError, match=f"line {line}: .* in place of a name"):
             mirlink.load(pairs, mirna_names=sheet(names))
+
+
+@pytest.mark.parametrize(
+    ("result", "stale", "refused"),
+    [
+        ("<v />", True, True),  # openpyxl
+        ("<v>0</v>", True, True),  # XlsxWriter
+        ("", False, True),
+        ("<v>1</v>", False, False),  # a spreadsheet
+    ],
+)
+def test_a_formula_counts_only_once_calculated(tmp_path, result, stale, refused):
+    book = openpyxl.Workbook()
+    for row in ([None, "Gout", "Acne"], ["mir-1", 1, "=B2"], ["mir-2", 0, 1]):
+        book.active.append(row)
+    book.calculation.fullCalcOnLoad = stale
+    book.save(tmp_path / "written.xlsx")
+    path = tmp_path / "a.xlsx"
+    with zipfile.ZipFile(tmp_path / "written.xlsx") as written, zipfile.ZipFile(path, "w") as changed:
+        for member in written.namelist():
+            changed.writestr(
+                member, re.sub("</f>.*?</c>", f"</f>{result}</c>", written.read(member).decode())
+            )
+    if refused:
+        with pytest.raises(InputError, match="never calculated, in cell C2"):
+            mirlink.load(path)
+    else:
+        assert mirlink.load(path).known.tolist() == [[True, True], [False, True]]
 
 
 def test_sheets(tmp_path):

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,13 +14,10 @@ from mirlink._types import StrPath
 from mirlink.errors import InputError, MirlinkError, UnknownNameError
 from mirlink.io import files
 from mirlink.io.tables import Table, split_lines
+from mirlink.io.workbooks import checked_members
 
-#: Cells in a worksheet, from A1 to the last one used.
-MAX_SHEET_CELLS = 10**8
 _LINES_OF_NOTES = 20
 _PART = re.compile(r"(.+?\.(?:mat|xls[xmb]?|ods)(?:\.gz)?):(.+)", re.IGNORECASE)
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
-_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"')
 _UNREAD = {
     b"RDX": "an R data file; write the table from R with write.csv",
     b"X\n\0\0": "an R data file; write the table from R with write.csv",
@@ -104,7 +100,7 @@ def _choose(name: str, kind: str, choices: Sequence[str], part: str | None) -> s
 def _sheet(content: bytes, name: str, part: str | None) -> Table:
     from python_calamine import CalamineWorkbook
 
-    has_merges = not content.startswith(b"PK") or "content.xml" not in _checked_members(content, name)
+    has_merges = not content.startswith(b"PK") or "content.xml" not in checked_members(content, name)
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     used = book.sheet_names if part is None else [_choose(name, "sheet", book.sheet_names, part)]
     sheets = {title: book.get_sheet_by_name(title, load_merged_cells=has_merges) for title in used}
@@ -119,28 +115,6 @@ def _sheet(content: bytes, name: str, part: str | None) -> Table:
             if column < len(row) and any(cell != "" for cell in row):
                 row[column] = rows[top][column]
     return _table(name, rows)
-
-
-def _checked_members(content: bytes, name: str) -> list[str]:
-    """The files in a workbook. A sheet is read as a full rectangle, so one far cell could take all memory."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        files.check_size(sum(member.file_size for member in archive.infolist()), name, files.MAX_BYTES)
-        if not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
-            raise InputError(f"{name} is a zip archive, not a workbook. Unpack it, and pass the file inside.")
-        for member in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                with archive.open(member) as sheet:
-                    start = sheet.read(4096)
-                    cells = _DIMENSION.findall(start) or _CELL.findall(start + sheet.read())
-                rows = max((int(row) for _, row in cells), default=0)
-                letters = max(((len(column), column) for column, _ in cells), default=(0, b""))[1]
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
-                if rows * columns > MAX_SHEET_CELLS:
-                    raise InputError(
-                        f"{name} has a sheet that reaches cell {letters.decode()}{rows}, past the limit of "
-                        f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save it as CSV."
-                    )
-        return archive.namelist()
 
 
 def _table(name: str, rows: list[list[Any]]) -> Table:

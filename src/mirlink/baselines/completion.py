@@ -113,13 +113,12 @@ class IMCMDA(Model):
         # Multiplied out once, these leave four large products a round where the plain updates take six.
         linked = product(sm, product(known, sd))
         mirna_square, disease_square = square(sm), square(sd)
-        disease_side = product(disease_square, w)
         mirna_side = product(mirna_square, h)
         for _ in range(self.n_iter):
+            disease_side = product(disease_square, w)
             self._update(h, product(linked, w), product(mirna_side, w.T @ disease_side))
             mirna_side = product(mirna_square, h)
             self._update(w, product(linked.T, h), product(disease_side, h.T @ mirna_side))
-            disease_side = product(disease_square, w)
         return product(product(sm, h), product(sd, w).T)
 
     def _update(self, factor: Floats, wanted: Floats, reached: Floats) -> None:

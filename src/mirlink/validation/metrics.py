@@ -93,8 +93,7 @@ class Precision:
         levels = np.flatnonzero(np.append(new_level, True))
         self._tie_end = np.repeat(levels[1:], np.diff(levels))
         self._false, self._rivals, self._scale = false[self._order], ranks.rivals, scale
-        at_pairs = self._at_pairs(self._tie_end - self._first)
-        self._unweighted: Floats = np.add.reduceat(at_pairs, self._starts) / self._sizes
+        self._unweighted: Floats = np.add.reduceat(self._at_pairs(), self._starts) / self._sizes
 
     def average(self, weights: Floats | None = None) -> float:
         """Average precision, as the mean over groups. `weights` count each pair that many times."""
@@ -116,7 +115,7 @@ class Precision:
         sizes = self._sizes
         steps = np.arange(1, sizes.max() + 1)
         reached = self._starts[:, None] + (steps * sizes[:, None] - 1) // len(steps)
-        return steps / len(steps), self._at_pairs(self._tie_end - self._first)[reached].mean(axis=0)
+        return steps / len(steps), self._at_pairs()[reached].mean(axis=0)
 
     def _weighted(self, weights: Floats) -> Floats:
         seen = np.append(0, np.cumsum(weights))
@@ -125,7 +124,8 @@ class Precision:
         averages: Floats = sums / np.where(totals, totals, np.nan)
         return averages
 
-    def _at_pairs(self, found: NDArray[Any]) -> Floats:
+    def _at_pairs(self, weighted: Floats | None = None) -> Floats:
+        found = self._tie_end - self._first if weighted is None else weighted
         true = np.multiply(self._scale, found, dtype=float)
         listed = true + self._false
         precision: Floats = np.divide(true, np.maximum(listed, np.finfo(float).tiny, out=listed), out=true)

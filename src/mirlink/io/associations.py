@@ -9,7 +9,8 @@ from mirlink._types import StrPath
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.io.assembly import Inputs
-from mirlink.io.layouts import Hints, read_source
+from mirlink.io.hints import Hints
+from mirlink.io.layouts import read_source
 from mirlink.io.name_lists import read_names
 from mirlink.io.source import AXES
 from mirlink.mirbase import MirBase

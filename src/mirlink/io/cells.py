@@ -1,7 +1,7 @@
 """Reads the number in a cell, however a person or a spreadsheet wrote it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from mirlink.names import MISSING, folded
 
@@ -72,3 +72,13 @@ def pmids(cell: object) -> tuple[int, ...] | None:
     if not re.fullmatch(rf"{_PMID}(?:[;,| ]+{_PMID})*[;,|]?", text):
         return None
     return tuple(map(int, re.findall(_PMID, text)))
+
+
+def share(cells: list[str], test: Callable[[str], object]) -> float:
+    """The part of `cells` that pass `test`."""
+    return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
+
+
+def is_text(cell: str) -> bool:
+    """Whether `cell` holds something other than a number or a missing value."""
+    return number(cell) is None

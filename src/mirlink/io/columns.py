@@ -6,42 +6,18 @@ from typing import NamedTuple
 
 from mirlink._matrices import examples
 from mirlink.errors import InputError, UnknownNameError
-from mirlink.io.cells import are_marks, is_missing, number, pmids
-from mirlink.io.tables import Table, filled
+from mirlink.io.cells import are_marks, is_missing, is_text, number, pmids, share
+from mirlink.io.first_row import first_row
+from mirlink.io.tables import Table
+from mirlink.io.vocabulary import HEADER_RANKS, header_key, looks_like_disease
 from mirlink.loci import looks_like_mirna
-from mirlink.names import folded, tidy
+from mirlink.names import tidy
 
-# The headers of each role, in order of preference, as letters and digits in lower case.
-_HEADERS = {
-    "mirna": "mirna microrna mir mirbase maturemirna precursor lncrna circrna pirna ncrna rna drug compound "
-    "microbe metabolite gene",
-    "disease": "disease cancer cancertype mesh disorder diagnosis illness pathology phenotype indication "
-    "condition tumor target",
-    "pmid": "pmid pubmed",
-    "category": "category code evidencecategory evidencecode evidencetype",
-    "label": "label association associated isassociated known isknown interaction link islink value y class",
-    "species": "species organism",
-}
-_ENDINGS = ("", "s", "name", "names", "symbol", "term", "id", "ids", "accession", "index", "idx")
-_RANKS = {
-    role: {word + ending: (i, j) for i, word in enumerate(words.split()) for j, ending in enumerate(_ENDINGS)}
-    for role, words in _HEADERS.items()
-}
 _DISEASE_QUALIFIER = re.compile(r"^(associated|related|human|typeof|nameof)|\d+$")
 # Headers that as often stand above something else, in a table that has its diseases in another column.
 _LOOSE_HEADER = re.compile(r"phenotype|indication|condition|tumor|target")
 _SIGN = re.compile(r"\s*(pos|neg)", re.IGNORECASE)
-_TITLE = re.compile(r"(suppl\w*\.? )?table\b")
-_OTHER_HEADERS = frozenset(
-    {"x", "v1", "v2", "id", "no", "index", "name", "names", "from", "to", "source", "node1", "node2"}
-)
-_DISEASE_WORD = re.compile(
-    r"neoplas|cancer|tumou?r|disease|disorder|syndrome|failure|infect|diabet|(oma|emia|itis|osis|pathy)s?\b"
-    r"|^(mesh:)?d\d{6,9}$|^doid:",
-)
-_MIRNA_WORD = re.compile(r"(mir|let)-?\d")
 _MARK = re.compile(r"\s*([x*+✓]|\d{1,3}([.,]\d+)?|(up|down)([- ]?regulated)?)\s*", re.IGNORECASE)
-_TITLE_ROWS = 30
 
 Choice = str | int | None
 
@@ -63,35 +39,13 @@ class Columns(NamedTuple):
         )
 
 
-def header_key(cell: str) -> str:
-    """A header's letters and digits, less any remark in brackets."""
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", folded(cell))
-
-
-def header_role(cell: str) -> str | None:
-    """The role of a column that is called `cell`, if that is a usual name for one."""
-    key = header_key(cell)
-    return next((role for role, ranks in _RANKS.items() if key in ranks), None)
-
-
-def is_header_word(cell: str) -> bool:
-    """Whether `cell` is what people call a column of names."""
-    return header_key(cell) in _OTHER_HEADERS or header_role(cell) in ("mirna", "disease")
-
-
-def looks_like_disease(name: object) -> bool:
-    """Whether `name` is short and has a word or ending that diseases have."""
-    text = folded(name)
-    return text.count(" ") < 8 and bool(_DISEASE_WORD.search(text))
-
-
 def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None = None) -> Columns:
     """The columns of `table`. `chosen` names some of them, by header or by number from 1."""
     chosen = {role: choice for role, choice in chosen.items() if choice is not None}
     for role, choice in chosen.items():
         if not isinstance(choice, str | int):
             raise InputError(f"{role}_column must be a header or a number from 1; got {choice!r}.")
-    start, has_header = _first_row(table, chosen, header)
+    start, has_header = first_row(table, chosen.values(), header)
     body = table.rows[start + has_header :]
     if not body:
         raise InputError(f"{table.name} is empty: it has a header, but no rows.")
@@ -113,7 +67,7 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
     roles = {role: _position(table, role, choice, names, width) for role, choice in chosen.items()}
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{table.name}: one column was chosen for two purposes.")
-    for role in _HEADERS:
+    for role in HEADER_RANKS:
         if (
             role not in roles
             and names
@@ -135,66 +89,12 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
     if (
         2 * len(odd) > len(diseases)
         and "disease" not in chosen
-        and _share(content[roles["mirna"]], _is_text) > 0.5
+        and share(content[roles["mirna"]], is_text) > 0.5
     ):
         raise table.error(
             start, f"{odd[0]!r} is no disease. Give one pair to a row, or a matrix of only 0 and 1"
         )
     return Columns(roles, names, start + has_header)
-
-
-def _share(cells: list[str], test: Callable[[str], object]) -> float:
-    return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
-
-
-def _is_text(cell: str) -> bool:
-    return number(cell) is None
-
-
-def _first_row(table: Table, chosen: Mapping[str, Choice], header: bool | None) -> tuple[int, bool]:
-    """The first row below any titles, and whether it is a header."""
-    top = table.rows[:_TITLE_ROWS]
-    named = {
-        header_key(choice) for choice in chosen.values() if isinstance(choice, str) and not choice.isdecimal()
-    }
-    full = [i for i, row in enumerate(top) if filled(row) > 1 and not _TITLE.match(folded(row[0]))]
-    if not full:
-        raise table.error(0, "expected at least two columns, separated by tabs, commas or semicolons")
-    # Whatever comes before the first miRNA is a title or a header.
-    data = next((i for i in full if any(map(looks_like_mirna, top[i]))), None)
-    if data is not None and 2 * sum(any(map(looks_like_mirna, row)) for row in top[data:]) <= len(top) - data:
-        data = None
-    if header is not False:
-        for i in reversed(full[: full.index(data)]) if data is not None else full:
-            keys = set(map(header_key, top[i]))
-            if keys & named or all(keys & _RANKS[role].keys() for role in ("mirna", "disease")):
-                return i, True
-    # A first row with an odd name is still data if it has a number, a miRNA, a disease or a name that recurs.
-    above = [i for i in full if data is not None and i < data]
-    if above and header is not False:
-        row = [cell for cell in top[above[-1]] if cell.strip()]
-        is_data = any(not _is_text(cell) or _MIRNA_WORD.search(folded(cell)) for cell in row)
-        others = {tuple(map(folded, other[: len(row)])) for other in table.rows[above[-1] + 1 :][:2000]}
-        below = {cell for other in others - {tuple(map(folded, row))} for cell in other}
-        has_name = any(looks_like_disease(cell) or folded(cell) in below for cell in row)
-        if not is_data and (any(map(_is_only_a_header, row)) or not has_name):
-            return above[-1], len(row) >= filled(top[data or 0]) - 1 or bool(header)
-    first = next((i for i in full if not top[i][0].startswith("# ")), full[0])
-    if header is None and (data is None or first < data):
-        rest = table.rows[first + 1 : first + 200]
-        header = bool(named) or any(
-            _is_only_a_header(cell) or _heads_numbers(cell, [row[i] for row in rest if len(row) > i])
-            for i, cell in enumerate(top[first])
-        )
-    return first, bool(header)
-
-
-def _is_only_a_header(cell: str) -> bool:
-    return is_header_word(cell) and not folded(cell).startswith(("cancer", "tumor"))
-
-
-def _heads_numbers(cell: str, below: list[str]) -> bool:
-    return _is_text(cell) and pmids(cell) is None and _share(below, _is_text) == 0 < len(below)
 
 
 def _position(table: Table, role: str, choice: Choice, names: list[str] | None, width: int) -> int:
@@ -217,9 +117,9 @@ def _by_header(
 ) -> int | None:
     keys = [_DISEASE_QUALIFIER.sub("", key) if role == "disease" else key for key in map(header_key, names)]
     ranks = {
-        i: (*_RANKS[role][key], key != header_key(names[i]))
+        i: (*HEADER_RANKS[role][key], key != header_key(names[i]))
         for i, key in enumerate(keys)
-        if key in _RANKS[role] and i not in taken.values()
+        if key in HEADER_RANKS[role] and i not in taken.values()
     }
     if role == "label":
         # A "negative" label is no link, but a negative association is one.
@@ -240,15 +140,17 @@ def _doubt_headers(
 ) -> None:
     """Move a role from a column of genes, conditions or serial numbers to the one that plainly has it."""
     for role, test in (("mirna", looks_like_mirna), ("disease", looks_like_disease)):
-        if role in chosen or (at := roles.get(role)) is None or _share(content[at], test) > 0.1:
+        if role in chosen or (at := roles.get(role)) is None or share(content[at], test) > 0.1:
             continue
         is_loose = role == "mirna" or _LOOSE_HEADER.match(header_key(names[at]))
         others = [i for i in range(len(names)) if i not in roles.values()]
-        plain = [i for i in others if _share(content[i], test) > 0.3]
-        named = [i for i in others if header_key(names[i]) in _RANKS[role] and _share(content[i], _is_text)]
+        plain = [i for i in others if share(content[i], test) > 0.3]
+        named = [
+            i for i in others if header_key(names[i]) in HEADER_RANKS[role] and share(content[i], is_text)
+        ]
         if plain and is_loose:
             del roles[role]
-        elif named and not _share(content[at], _is_text):
+        elif named and not share(content[at], is_text):
             roles[role] = named[0]
 
 
@@ -263,7 +165,7 @@ def _by_content(
     """Add the roles that no header gave."""
 
     def free(test: Callable[[str], object]) -> list[int]:
-        return [i for i, cells in enumerate(content) if i not in roles.values() and _share(cells, test) > 0.5]
+        return [i for i, cells in enumerate(content) if i not in roles.values() and share(cells, test) > 0.5]
 
     def ambiguous(role: str, what: str) -> InputError:
         if table.delimiter == " ":
@@ -278,27 +180,27 @@ def _by_content(
         roles["mirna"] = mirnas[0]
     if "mirna" not in roles:
         # Other kinds of data: two columns of names, or of index numbers.
-        others = free(_is_text) or free(bool)[:2]
+        others = free(is_text) or free(bool)[:2]
         if len(others) == 1 and "disease" not in roles and len(free(bool)) == 2:
             others = free(bool)
         if len(others) != 2 - ("disease" in roles):
             raise ambiguous("mirna", "miRNAs")
-        shares = [_share(content[i], looks_like_disease) for i in others]
+        shares = [share(content[i], looks_like_disease) for i in others]
         roles["mirna"] = others[-1] if shares[0] > shares[-1] + 0.2 else others[0]
     if "disease" not in roles:
-        texts = [i for i in free(_is_text) if i not in free(looks_like_mirna)] or free(bool)
-        if texts and all(_share(content[i], _MARK.fullmatch) > 0.5 for i in texts):
+        texts = [i for i in free(is_text) if i not in free(looks_like_mirna)] or free(bool)
+        if texts and all(share(content[i], _MARK.fullmatch) > 0.5 for i in texts):
             texts = texts[:1]  # a matrix of counts or ticks, which is refused as such
         beside = [i for i in texts if i > roles["mirna"]][:1] + [i for i in texts if i < roles["mirna"]][-1:]
-        likely = [i for i in texts if _share(content[i], looks_like_disease) > 0.1]
+        likely = [i for i in texts if share(content[i], looks_like_disease) > 0.1]
         found = [i for i in beside if i in likely] or ([] if likely or len(beside) > 1 else beside)
         if names and len(likely) == 1:
             found = likely
         # Without a header, a description may follow the disease; a second disease may not.
         following = content[found[0] + 1] if found and found[0] + 1 in texts else []
         own = content[found[0]] if found else []
-        short = _share(following, lambda cell: looks_like_disease(cell) and len(cell.split()) < 4)
-        is_listed = short > min(0.5, _share(own, looks_like_disease) / 2) or set(own) & set(following)
+        short = share(following, lambda cell: looks_like_disease(cell) and len(cell.split()) < 4)
+        is_listed = short > min(0.5, share(own, looks_like_disease) / 2) or set(own) & set(following)
         if not found or is_listed or (len(likely or texts) > 1 and (names or not likely)):
             raise ambiguous("disease", "diseases")
         roles["disease"] = found[0]

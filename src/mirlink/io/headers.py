@@ -10,9 +10,10 @@ from mirlink._matrices import examples
 from mirlink._types import Bools
 from mirlink.errors import MirlinkWarning
 from mirlink.io.cells import number
-from mirlink.io.columns import Columns, header_key, header_role, is_header_word, looks_like_disease
+from mirlink.io.columns import Columns
 from mirlink.io.source import AXES, Source, each
 from mirlink.io.tables import Table
+from mirlink.io.vocabulary import header_key, header_role, is_header_word, looks_like_disease
 from mirlink.loci import looks_like_mirna
 
 # A remark in brackets, or Markdown's rule.

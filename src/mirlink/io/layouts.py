@@ -1,44 +1,27 @@
 """Tells a file's layout, and which way round it is: pairs of names, pairs of numbers, or a matrix."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mirlink._matrices import examples, unique_labels
+from mirlink._matrices import examples
 from mirlink._types import Axis, StrPath
 from mirlink.errors import InputError
 from mirlink.io.cells import is_error, number, whole_number
-from mirlink.io.columns import Choice, looks_like_disease
 from mirlink.io.formats import Array, as_table, read_data
+from mirlink.io.hints import Hints
+from mirlink.io.index_pairs import indexed_source
 from mirlink.io.matrices import as_matrix, has_names
 from mirlink.io.name_lists import NameList, split_names, table_names
 from mirlink.io.pairs import record_source, table_source
 from mirlink.io.source import AXES, PLURAL, Source, each, matrix_source
 from mirlink.io.tables import Table, filled
+from mirlink.io.vocabulary import looks_like_disease
 from mirlink.loci import looks_like_mirna
 from mirlink.matching import label_matcher
-from mirlink.names import distinct, folded
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user said about a file, and what the files that go with it show."""
-
-    columns: Mapping[str, Choice]
-    header: bool | None
-    transpose: bool | None
-    index_base: int | None
-    names: Mapping[Axis, NameList]
-    #: The labels of a similarity matrix of each side.
-    similar: Mapping[Axis, pd.Index]
-
-    def size(self, axis: Axis) -> int | None:
-        if axis in self.names:
-            return len(self.names[axis].names)
-        return len(self.similar[axis]) if axis in self.similar else None
+from mirlink.names import folded
 
 
 def read_source(path: StrPath, hints: Hints) -> Source:
@@ -67,9 +50,9 @@ def read_source(path: StrPath, hints: Hints) -> Source:
             raise InputError(
                 f"{source.name}, line {live['line'].iloc[is_pair.argmin()]}: expected two whole numbers."
             )
-        return _indexed_source(source, hints)
+        return indexed_source(source, hints)
     if hints.transpose:
-        source = _swapped(source)
+        source = source.swapped()
     return _with_lists(source, hints)
 
 
@@ -170,7 +153,7 @@ def _side_names(own: pd.Index, axis: Axis, name: str, hints: Hints) -> pd.Index:
         can_borrow = similar is not None and len(similar) == len(own) and has_names(similar)
         return similar if can_borrow and not has_names(own) else own
     given = hints.names[axis]
-    labels = _labels(given)
+    labels = given.labels()
     if len(labels) != len(own):
         raise InputError(
             f"{given.source} has {len(labels):,} names, but {name} has {len(own):,} {PLURAL[axis]}."
@@ -180,11 +163,6 @@ def _side_names(own: pd.Index, axis: Axis, name: str, hints: Hints) -> pd.Index:
             f"{name} has its own labels for the {PLURAL[axis]}, and they differ from {given.source}."
         )
     return labels
-
-
-def _labels(given: NameList) -> pd.Index:
-    names = distinct(given.names) if all(isinstance(name, str) for name in given.names) else given.names
-    return unique_labels(pd.Index(names), f"names in {given.source}")
 
 
 def _parallel_source(column: NameList, hints: Hints) -> Source:
@@ -201,17 +179,12 @@ def _parallel_source(column: NameList, hints: Hints) -> Source:
     return source._replace(notes=[f"Paired each line with the same line of {given.source}."])
 
 
-def _swapped(source: Source) -> Source:
-    rows = source.rows.rename(columns={"mirna": "disease", "disease": "mirna"})
-    return source._replace(rows=rows, notes=[*source.notes, "Then swapped the miRNA and disease columns."])
-
-
 def _with_repeats_apart(table: Table, hints: Hints) -> Table:
     """Where two names of a list differ only in spaces, a cell spelled as the second means that one."""
     labels = {
         name: label
         for given in hints.names.values()
-        for name, label in zip(given.names, _labels(given), strict=True)
+        for name, label in zip(given.names, given.labels(), strict=True)
         if folded(name) != folded(label) and given.names.count(name) == 1
     }
     return (
@@ -237,7 +210,7 @@ def _with_lists(source: Source, hints: Hints) -> Source:
     """Pairs of names, in the order of the name lists."""
     rows = source.rows
     for axis, given in hints.names.items():
-        source.listed[axis] = _labels(given)
+        source.listed[axis] = given.labels()
         found = each(rows[axis], _listed_label(axis, source.listed[axis]))
         absent = rows[pd.isna(found) & (rows["dropped"] == "")]
         if len(absent):
@@ -247,57 +220,3 @@ def _with_lists(source: Source, hints: Hints) -> Source:
             )
         rows[axis] = pd.Series(found, dtype=object)
     return source
-
-
-def _indexed_source(source: Source, hints: Hints) -> Source:
-    """Pairs of numbers: positions in the name lists or similarities if there are any, else names."""
-    live = (source.rows["dropped"] == "").to_numpy()
-    numbers: dict[Axis, Any] = {
-        axis: each(source.rows[axis][live], lambda cell: whole_number(cell or "")) for axis in AXES
-    }
-    sizes = {
-        axis: size
-        for axis in AXES
-        if (size := hints.size(axis)) and (axis in hints.names or not has_names(hints.similar[axis]))
-    }
-
-    def fits(order: tuple[Axis, ...]) -> bool:
-        return all(
-            numbers[own].max() <= sizes.get(axis, np.inf) for axis, own in zip(AXES, order, strict=True)
-        )
-
-    if hints.transpose or (hints.transpose is None and not fits(AXES) and fits(AXES[::-1])):
-        source, numbers = _swapped(source), {"mirna": numbers["disease"], "disease": numbers["mirna"]}
-    base = _index_base(source, numbers, sizes, hints) if sizes else 0
-    for axis in AXES:
-        names = numbers[axis]
-        if axis in sizes:
-            if (outside := (names < base) | (names >= sizes[axis] + base)).any():
-                raise InputError(
-                    f"{source.name}, line {source.rows['line'][live].iloc[outside.argmax()]}: "
-                    f"{names[outside][0]} is not one of the {PLURAL[axis]}, "
-                    f"which are numbered {base} to {sizes[axis] + base - 1}."
-                )
-            labels = (
-                _labels(hints.names[axis]) if axis in hints.names else pd.RangeIndex(base, sizes[axis] + base)
-            )
-            names = labels.to_numpy(dtype=object)[names.astype(np.intp) - base]
-        source.listed[axis] = labels if axis in sizes else pd.Index(sorted(set(names)))
-        source.rows.loc[live, axis] = names
-    if sizes:
-        source.notes.append(f"Read the numbers as positions, counted from {base}.")
-    return source
-
-
-def _index_base(source: Source, numbers: Mapping[Axis, Any], sizes: Mapping[Axis, int], hints: Hints) -> int:
-    for base in (hints.index_base, *(given.base for given in hints.names.values())):
-        if base is not None:
-            return base
-    if any(own.min() == 0 for own in numbers.values()):
-        return 0
-    if any(numbers[axis].max() >= size for axis, size in sizes.items()):
-        return 1
-    raise InputError(
-        f"{source.name}: the numbers could count from 0 or from 1, as neither 0 nor the last number occurs. "
-        "Say which with index_base (--index-base)."
-    )

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mirlink._matrices import unique_labels
 from mirlink._types import StrPath
 from mirlink.errors import InputError
 from mirlink.io.cells import is_error, is_missing
-from mirlink.io.columns import is_header_word
 from mirlink.io.formats import as_table, read_data
 from mirlink.io.tables import Table, filled, refuse_errors, split_lines, without_blank_columns
+from mirlink.io.vocabulary import is_header_word
 from mirlink.loci import looks_like_mirna
-from mirlink.names import folded, tidy
+from mirlink.names import distinct, folded, tidy
 
 _TITLE_ROWS = 5
 
@@ -25,6 +26,11 @@ class NameList(NamedTuple):
     source: str
     names: list[Any]
     base: int | None = None
+
+    def labels(self) -> pd.Index:
+        """The names, tidied and kept apart."""
+        names = distinct(self.names) if all(isinstance(name, str) for name in self.names) else self.names
+        return unique_labels(pd.Index(names), f"names in {self.source}")
 
 
 def read_names(given: StrPath | Iterable[Any], what: str) -> NameList:

@@ -14,11 +14,12 @@ from mirlink._matrices import examples
 from mirlink._types import Bools, StrPath
 from mirlink.errors import InputError
 from mirlink.io.cells import are_marks, is_error, is_missing, pmids, yes_or_no
-from mirlink.io.columns import Choice, Columns, find_columns, looks_like_disease
+from mirlink.io.columns import Choice, Columns, find_columns
 from mirlink.io.formats import as_table, read_data
 from mirlink.io.headers import header_rows, refuse_other_columns, warn_of_odd_rows
 from mirlink.io.source import Source, each, evidence
 from mirlink.io.tables import Table, filled
+from mirlink.io.vocabulary import looks_like_disease
 from mirlink.loci import looks_like_mirna, parse_mirna
 from mirlink.names import MISSING, folded, tidy
 

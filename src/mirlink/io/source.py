@@ -25,6 +25,11 @@ class Source(NamedTuple):
     listed: dict[Axis, pd.Index]
     notes: list[str]
 
+    def swapped(self) -> "Source":
+        """The same rows, with each pair the other way round."""
+        rows = self.rows.rename(columns={"mirna": "disease", "disease": "mirna"})
+        return self._replace(rows=rows, notes=[*self.notes, "Then swapped the miRNA and disease columns."])
+
 
 def matrix_source(name: str, values: Any, listed: dict[Axis, pd.Index], lines: Ints) -> Source:
     """One row for each 1 of a matrix. `listed` has the names of its rows, then those of its columns."""

@@ -1,0 +1,28 @@
+"""What is known about a file of associations before it is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mirlink._types import Axis
+from mirlink.io.columns import Choice
+from mirlink.io.name_lists import NameList
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user said about a file, and what the files that go with it show."""
+
+    columns: Mapping[str, Choice]
+    header: bool | None
+    transpose: bool | None
+    index_base: int | None
+    names: Mapping[Axis, NameList]
+    #: The labels of a similarity matrix of each side.
+    similar: Mapping[Axis, pd.Index]
+
+    def size(self, axis: Axis) -> int | None:
+        if axis in self.names:
+            return len(self.names[axis].names)
+        return len(self.similar[axis]) if axis in self.similar else None

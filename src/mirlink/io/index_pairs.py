@@ -1,0 +1,68 @@
+"""Reads pairs of numbers as positions in lists of names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirlink._types import Axis
+from mirlink.errors import InputError
+from mirlink.io.cells import whole_number
+from mirlink.io.hints import Hints
+from mirlink.io.matrices import has_names
+from mirlink.io.source import AXES, PLURAL, Source, each
+
+
+def indexed_source(source: Source, hints: Hints) -> Source:
+    """Pairs of numbers: positions in the name lists or similarities if there are any, else names."""
+    live = (source.rows["dropped"] == "").to_numpy()
+    numbers: dict[Axis, Any] = {
+        axis: each(source.rows[axis][live], lambda cell: whole_number(cell or "")) for axis in AXES
+    }
+    sizes = {
+        axis: size
+        for axis in AXES
+        if (size := hints.size(axis)) and (axis in hints.names or not has_names(hints.similar[axis]))
+    }
+
+    def fits(order: tuple[Axis, ...]) -> bool:
+        return all(
+            numbers[own].max() <= sizes.get(axis, np.inf) for axis, own in zip(AXES, order, strict=True)
+        )
+
+    if hints.transpose or (hints.transpose is None and not fits(AXES) and fits(AXES[::-1])):
+        source, numbers = source.swapped(), {"mirna": numbers["disease"], "disease": numbers["mirna"]}
+    base = _index_base(source, numbers, sizes, hints) if sizes else 0
+    for axis in AXES:
+        names = numbers[axis]
+        if axis in sizes:
+            if (outside := (names < base) | (names >= sizes[axis] + base)).any():
+                raise InputError(
+                    f"{source.name}, line {source.rows['line'][live].iloc[outside.argmax()]}: "
+                    f"{names[outside][0]} is not one of the {PLURAL[axis]}, "
+                    f"which are numbered {base} to {sizes[axis] + base - 1}."
+                )
+            labels = (
+                hints.names[axis].labels() if axis in hints.names else pd.RangeIndex(base, sizes[axis] + base)
+            )
+            names = labels.to_numpy(dtype=object)[names.astype(np.intp) - base]
+        source.listed[axis] = labels if axis in sizes else pd.Index(sorted(set(names)))
+        source.rows.loc[live, axis] = names
+    if sizes:
+        source.notes.append(f"Read the numbers as positions, counted from {base}.")
+    return source
+
+
+def _index_base(source: Source, numbers: Mapping[Axis, Any], sizes: Mapping[Axis, int], hints: Hints) -> int:
+    for base in (hints.index_base, *(given.base for given in hints.names.values())):
+        if base is not None:
+            return base
+    if any(own.min() == 0 for own in numbers.values()):
+        return 0
+    if any(numbers[axis].max() >= size for axis, size in sizes.items()):
+        return 1
+    raise InputError(
+        f"{source.name}: the numbers could count from 0 or from 1, as neither 0 nor the last number occurs. "
+        "Say which with index_base (--index-base)."
+    )

@@ -475,7 +475,7 @@ def test_fingerprints_follow_content_and_not_the_process(save):
         ("miRNA,Glioma,Asthma\nhsa-mir-1,3,5\nhsa-mir-2,4,0\n", {}, "matrix of only 0 and 1"),
         ("Cancer,Asthma\n" + "hsa-mir-1,hsa-mir-2\n" * 3, {}, "'hsa-mir-2' is no disease"),
         ("hsa-mir-1\tGlioma\tLeukemia\n", {}, "which column holds the diseases"),
-        ("mirna,disease,z\nhsa-mir-1,Glioma,1\nhsa-mir-2,Glioma,0\n", {}, "'z' holds 0 and 1"),
+        ("mirna,disease,z\nhsa-mir-1,Glioma,1\nhsa-mir-2,Glioma,0\n", {}, "'z' holds '0', '1'"),
         ("mirna,disease,label\na,b,1\nc,b,0\nd,b,maybe\n", {}, "line 4: .* has 'maybe'"),
         ("mirna,disease\nmiR-1,Gout\nmiR-2,Gout\nAcne,miR-3\n", {}, "line 4: 'miR-3' is no disease"),
         ("Glioma,Gout\nmiR-1,miR-2\nmiR-3,\n", {}, "line 2: 'miR-2' is no disease"),

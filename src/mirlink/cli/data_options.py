@@ -41,6 +41,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--disease-column": _column("diseases"),
     "--pmid-column": _column("PubMed IDs"),
     "--category-column": _column("evidence categories"),
+    "--label-column": {
+        "metavar": "NAME|N|none",
+        "help": "The column in which 0 or no marks a row as no link; none if every row is one.",
+    },
     "--header/--no-header": {"default": None, "help": "Whether a table of pairs has a header."},
     "--transpose/--no-transpose": {"default": None, "help": "Whether miRNAs are a matrix's columns."},
     "--index-base": {"type": click.IntRange(0, 1), "metavar": "0|1", "help": "Where index pairs count from."},

@@ -36,6 +36,7 @@ def load(
     disease_column: str | int | None = None,
     pmid_column: str | int | None = None,
     category_column: str | int | None = None,
+    label_column: str | int | None = None,
     header: bool | None = None,
     transpose: bool | None = None,
     index_base: int | None = None,
@@ -62,6 +63,8 @@ def load(
         The names, in order, of a bare matrix, of index pairs, or of similarities without labels.
     mirna_column, disease_column, pmid_column, category_column
         A header, or a number from 1. By default they are recognised.
+    label_column
+        The same for a column in which 0, -1 or "no" marks a row as no link; "none" if every row is one.
     header
         Whether a table of pairs has a header. By default it is recognised.
     transpose
@@ -108,6 +111,7 @@ def load(
         "disease": disease_column,
         "pmid": pmid_column,
         "category": category_column,
+        "label": label_column,
     }
     lists = zip(AXES, (mirna_names, disease_names), strict=True)
     names = {axis: read_names(given, f"{axis}_names") for axis, given in lists if given is not None}

@@ -1,13 +1,15 @@
 """Reads the number in a cell, however a person or a spreadsheet wrote it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from mirlink.names import MISSING, folded
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-_YES = frozenset({"y", "t", "x", "✓", "positive", "pos", "wahr", "vrai", "verdadero", "ja"})
-_NO = frozenset({"n", "f", "negative", "neg", "falsch", "faux", "falso", "nein"})
+_LINKED = {"known", "associated", "association", "related", "linked", "link"}
+_UNLINKED = {denial + word for denial in ("un", "not ", "no ", "non-") for word in _LINKED}
+_YES = frozenset({"y", "t", "x", "✓", "positive", "pos", "wahr", "vrai", "verdadero", "ja"} | _LINKED)
+_NO = frozenset({"n", "f", "negative", "neg", "falsch", "faux", "falso", "nein"} | _UNLINKED)
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,. ']\d{3})+")
 _ERROR = re.compile(r"#(n/a|getting_data|[¡¿]?[\w/]+[!?])|err:\d{3}")
 _PMID = r"(?:pmid:? ?|https?://[a-z./]*pubmed[a-z.]*/)?([1-9]\d{0,8})(?:[.,]0+|/)?"
@@ -41,14 +43,6 @@ def yes_or_no(cell: object) -> bool | None:
     if text in _YES or (value or 0) > 0:
         return True
     return False if text in _NO or text in MISSING or value in (0, -1) else None
-
-
-def are_marks(cells: Iterable[object]) -> bool:
-    """Whether the cells that are not blank all say yes or no, or most do and some say no."""
-    texts = [text for text in map(folded, cells) if not is_missing(text)]
-    marks = [yes_or_no(text) for text in texts if number(text) in (None, -1, 0, 1)]
-    count = len(marks) - marks.count(None)
-    return 2 * count > len(texts) and (count == len(texts) or False in marks)
 
 
 def whole_number(cell: str) -> int | None:

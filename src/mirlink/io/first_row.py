@@ -11,19 +11,20 @@ from mirlink.names import folded
 
 _TITLE = re.compile(r"(suppl\w*\.? )?table\b")
 _MIRNA_WORD = re.compile(r"(mir|let)-?\d")
+_COUNTED = re.compile(r"(mirna|microrna|mir)[ _.]?\d\d?")
 _TITLE_ROWS = 30
 
 
 def first_row(table: Table, chosen: Iterable[object], header: bool | None) -> tuple[int, bool]:
-    """The first row below any titles, and whether it is a header. `chosen` are columns that the user named."""
+    """The first row below any titles, and whether it is a header. The user named `chosen` columns."""
     top = table.rows[:_TITLE_ROWS]
     named = {header_key(choice) for choice in chosen if isinstance(choice, str) and not choice.isdecimal()}
     full = [i for i, row in enumerate(top) if filled(row) > 1 and not _TITLE.match(folded(row[0]))]
     if not full:
         raise table.error(0, "expected at least two columns, separated by tabs, commas or semicolons")
     # Whatever comes before the first miRNA is a title or a header.
-    data = next((i for i in full if any(map(looks_like_mirna, top[i]))), None)
-    if data is not None and 2 * sum(any(map(looks_like_mirna, row)) for row in top[data:]) <= len(top) - data:
+    data = next((i for i in full if _has_mirna(top[i])), None)
+    if data is not None and 2 * sum(map(_has_mirna, top[data:])) <= len(top) - data:
         data = None
     if header is not False:
         for i in reversed(full[: full.index(data)]) if data is not None else full:
@@ -48,6 +49,14 @@ def first_row(table: Table, chosen: Iterable[object], header: bool | None) -> tu
             for i, cell in enumerate(top[first])
         )
     return first, bool(header)
+
+
+def _has_mirna(row: list[str]) -> bool:
+    # Beside a header, "miRNA 1" is the first column of miRNAs, not miR-1.
+    is_headed = any(header_key(cell).startswith("disease") and is_header_word(cell) for cell in row)
+    return any(
+        looks_like_mirna(cell) and not (is_headed and _COUNTED.fullmatch(folded(cell))) for cell in row
+    )
 
 
 def _is_only_a_header(cell: str) -> bool:

@@ -10,6 +10,7 @@ from mirlink._matrices import examples
 from mirlink._types import Axis, StrPath
 from mirlink.errors import InputError
 from mirlink.io.cells import is_error, number, whole_number
+from mirlink.io.columns import named_columns
 from mirlink.io.formats import Array, as_table, read_data
 from mirlink.io.hints import Hints
 from mirlink.io.index_pairs import indexed_source
@@ -31,7 +32,7 @@ def read_source(path: StrPath, hints: Hints) -> Source:
         tall = data.values.T if len(data.values) == 2 else data.values
         if tall.shape[1] in (2, 3) and (tall[:, :2] > 1).any(axis=0).all():
             data = as_table(Array(data.name, tall))
-    has_columns = any(choice is not None for choice in hints.columns.values())
+    has_columns = bool(named_columns(hints.columns))
     if isinstance(data, Array) or (not has_columns and _is_matrix(data, hints)):
         data, notes = (data, []) if isinstance(data, Array) else _without_repeats(data, hints)
         source = _oriented_source(as_matrix(data, blank=0), data.name, hints)

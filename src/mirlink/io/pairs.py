@@ -13,7 +13,7 @@ import pandas as pd
 from mirlink._matrices import examples
 from mirlink._types import Bools, StrPath
 from mirlink.errors import InputError
-from mirlink.io.cells import are_marks, is_error, is_missing, pmids, yes_or_no
+from mirlink.io.cells import is_error, is_missing, pmids, yes_or_no
 from mirlink.io.columns import Choice, Columns, find_columns
 from mirlink.io.formats import as_table, read_data
 from mirlink.io.headers import header_rows, refuse_other_columns, warn_of_odd_rows
@@ -62,7 +62,7 @@ def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None
     if columns.header:
         # R's header is a cell short, so its words are not in their columns.
         is_header |= [row == table.rows[columns.start - 1] for row in body.rows]
-    _check_widths(body.where((~is_header).tolist()), columns)
+    _check_widths(body.where((~is_header).tolist()), columns, chosen)
     source = record_source(frame, table.name, is_header)
     for position in takewhile(lambda i: _REMARK.match(body.rows[i][0]), reversed(range(len(body.rows)))):
         source.rows.loc[position, "dropped"] = "a remark below the table"
@@ -141,13 +141,13 @@ def _name(cell: Any) -> Any:
     return None if name.casefold() in MISSING or is_error(name) else name
 
 
-def _check_widths(table: Table, columns: Columns) -> None:
+def _check_widths(table: Table, columns: Columns, chosen: Mapping[str, Choice]) -> None:
     """Refuse a row in which a delimiter inside a name may have moved the cells."""
     if table.delimiter in ("", "\t"):
         return
     if columns.header:
         width = max(*columns.roles.values(), *(i for i, name in enumerate(columns.header) if name)) + 1
-    elif table.delimiter == " ":
+    elif table.delimiter == " " and chosen.get("label") is None:
         width = len(columns.roles)
     else:
         width = min((len(row) for row in table.rows if filled(row) > 1), default=0)
@@ -184,7 +184,7 @@ def frame_source(frame: pd.DataFrame) -> Source:
             f"Records need one column 'mirna' and one column 'disease'; "
             f"these have {examples(frame.columns, 12)}."
         )
-    if list(frame).count("label") == 1 and are_marks(frame["label"]):
+    if list(frame).count("label") == 1:
         roles.append("label")
     try:
         source = record_source(frame[roles].set_axis(pd.RangeIndex(1, len(frame) + 1)), "records")

@@ -19,6 +19,18 @@ _SAMPLE_LINES = 60
 _MAX_LINES_IN_CELL = 100
 
 
+class ChoiceError(InputError):
+    """An ambiguity that an option settles. `by_editing` is the message for a file that takes no options."""
+
+    by_editing: str
+
+    @classmethod
+    def of(cls, problem: str, option: str, edit: str) -> "ChoiceError":
+        error = cls(f"{problem}. {option}.")
+        error.by_editing = f"{problem}. {edit}."
+        return error
+
+
 class Table(NamedTuple):
     """The rows that are not blank. Cells are as written; `delimiter` is empty for a worksheet."""
 
@@ -28,7 +40,15 @@ class Table(NamedTuple):
     delimiter: str = ""
 
     def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, line {self.lines[row]}: {problem}.")
+        return InputError(f"{self._place(row)}: {problem}.")
+
+    def unclear(self, row: int, problem: str, option: str, edit: str) -> ChoiceError:
+        """An error that the user can settle by `option` or, where there is none, by `edit`."""
+        return ChoiceError.of(f"{self._place(row)}: {problem}", option, edit)
+
+    def _place(self, row: int) -> str:
+        # A DataFrame's header is on no line.
+        return f"{self.name}, line {self.lines[row]}" if self.lines[row] else self.name
 
     def below(self, row: int) -> "Table":
         """The table from `row` on."""

@@ -12,7 +12,8 @@ _HEADERS = {
     "condition tumor target",
     "pmid": "pmid pubmed",
     "category": "category code evidencecategory evidencecode evidencetype",
-    "label": "label association associated isassociated known isknown interaction link islink value y class",
+    "label": "label association associated isassociated isassociation known isknown interaction link islink "
+    "linked islinked related isrelated ispositive positive value y class freq count",
     "species": "species organism",
 }
 _ENDINGS = ("", "s", "name", "names", "symbol", "term", "id", "ids", "accession", "index", "idx")
@@ -49,3 +50,8 @@ def looks_like_disease(name: object) -> bool:
     """Whether `name` is short and has a word or ending that diseases have."""
     text = folded(name)
     return text.count(" ") < 8 and bool(_DISEASE_WORD.search(text))
+
+
+def is_short_disease(name: str) -> bool:
+    """Whether `name` looks like a disease, and is too short to be a remark about one."""
+    return looks_like_disease(name) and len(name.split()) < 4

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TypeGuard, cast
 
 from mirlink._types import StrPath
 from mirlink.errors import InputError, MissingFileError, close_matches
@@ -18,9 +18,14 @@ MAX_STREAMED_BYTES = 2 * 10**9
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
+def is_path(given: object) -> TypeGuard[StrPath]:
+    """Whether `given` names a file, and is not data itself."""
+    return isinstance(given, str | os.PathLike)
+
+
 def existing_file(path: StrPath) -> Path:
     """`path`, if there is a file to read there."""
-    if not isinstance(path, str | os.PathLike):
+    if not is_path(path):
         raise InputError(f"Expected the path of a file; got {type(path).__name__}.")
     file = Path(path).expanduser()
     if file.is_dir():

@@ -1,6 +1,7 @@
 """Reads a matrix, with or without labels."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -59,6 +60,11 @@ def has_names(labels: pd.Index) -> bool:
     """Whether `labels` say more than 0, 1, 2 or R's V1, V2, V3."""
     texts = [str(label).lstrip("VX") for label in labels]
     return not any(texts == [str(i + base) for i in range(len(texts))] for base in (0, 1))
+
+
+def letters(label: object) -> str:
+    """What survives of a label in a header from R, which alters punctuation and may put an X first."""
+    return re.sub(r"^X(?![^\W\d_])|[\W_]", "", str(label)).casefold()
 
 
 def _width(table: Table) -> int:

@@ -1,6 +1,5 @@
 """Reads supplied similarities and their masks, and puts them on a data set's labels."""
 
-import os
 from collections import defaultdict
 from collections.abc import Hashable
 from pathlib import Path
@@ -14,7 +13,8 @@ from mirlink._matrices import aligned_similarity, binary, both_triangles, exampl
 from mirlink._types import Axis, Floats
 from mirlink.account import Account
 from mirlink.errors import InputError
-from mirlink.io.matrices import has_names, read_matrix
+from mirlink.io.files import is_path
+from mirlink.io.matrices import has_names, letters, read_matrix
 from mirlink.io.source import PLURAL
 from mirlink.matching import label_matcher
 from mirlink.mirbase import MirBase
@@ -58,18 +58,14 @@ def _several(given: Any) -> list[Any]:
     # A list of rows is one matrix.
     return (
         list(given)
-        if is_list and all(_is_path(own) or (hasattr(own, "shape") and own.ndim == 2) for own in given)
+        if is_list and all(is_path(own) or (hasattr(own, "shape") and own.ndim == 2) for own in given)
         else [given]
     )
 
 
-def _is_path(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
-
-
 def _square(given: Any, what: str) -> Supplied:
     file = ""
-    if _is_path(given):
+    if is_path(given):
         frame, what, file = read_matrix(given), str(given), Path(given).name
     else:
         frame = pd.DataFrame(numeric(given, what), copy=False)
@@ -83,7 +79,7 @@ def _square(given: Any, what: str) -> Supplied:
         order = columns.get_indexer(rows)
         if (order < 0).any():
             # R rewrites punctuation in the header, and only there.
-            order = pd.Index(distinct(map(_letters, columns))).get_indexer(distinct(map(_letters, rows)))
+            order = pd.Index(distinct(map(letters, columns))).get_indexer(distinct(map(letters, rows)))
         if (order < 0).any():
             raise InputError(
                 f"The row and column labels of {what} differ: no column is {examples(rows[order < 0])}."
@@ -95,10 +91,6 @@ def _square(given: Any, what: str) -> Supplied:
         else columns
     )
     return Supplied(what, pd.DataFrame(values, index=labels, columns=labels, copy=False), file)
-
-
-def _letters(label: object) -> str:
-    return "".join(filter(str.isalnum, str(label).removeprefix("X").casefold()))
 
 
 def on_labels(

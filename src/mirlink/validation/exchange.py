@@ -1,7 +1,6 @@
 """Folds as files for a model in another language, and the scores that it brings back."""
 
 import logging
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from mirlink._types import Floats, StrPath
 from mirlink.dataset import Dataset, as_dataset
 from mirlink.errors import InputError, MissingFileError
 from mirlink.io.files import read_bytes
-from mirlink.io.matrices import has_names, read_matrix
+from mirlink.io.matrices import has_names, letters, read_matrix
 from mirlink.io.output import write_table
 from mirlink.names import distinct
 from mirlink.similarity import check_method
@@ -107,7 +106,7 @@ def _restored(given: pd.Index, labels: pd.Index) -> pd.Index:
     """The labels that `given` were before they were written, and respelt by another language."""
     if isinstance(given, pd.RangeIndex):
         return labels
-    for spelling in (str, _letters):
+    for spelling in (str, letters):
         written, wanted = (pd.Index(list(map(spelling, names))) for names in (given, _exported(labels)))
         if written.equals(wanted):
             return labels
@@ -119,10 +118,6 @@ def _restored(given: pd.Index, labels: pd.Index) -> pd.Index:
 def _exported(labels: pd.Index) -> pd.Index:
     """Names that stay apart in a file, even if they differ only in their spaces."""
     return pd.Index(distinct(map(str, labels)))
-
-
-def _letters(label: object) -> str:
-    return re.sub(r"[\W_]+", "", str(label))
 
 
 def _fold_folders(folder: Path, plan: Plan) -> list[Path]:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from mirlink.errors import InputError
+from mirlink.io.download_names import download_name
 
 _OTHER_FORMATS = frozenset(
     {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".npy", ".npz", ".mat", ".rds", ".rdata", ".parquet"}
@@ -83,13 +84,11 @@ def _paths(param: click.Parameter, ctx: click.Context) -> Iterator[Path]:
 
 def _downloads(name: str | Path) -> list[Path]:
     """What the cache holds for a name such as mesh:2024."""
-    if not (
-        parts := isinstance(name, str) and re.fullmatch(r"(hmdd|mesh|mirbase):([\d.]+)", name.lower().strip())
-    ):
+    if (parts := download_name(name)) is None:
         return []
     from mirlink.datasets import cache_folder
 
-    return list(cache_folder().glob(f"{parts[1]}*{parts[2]}*"))
+    return [path for path in cache_folder().glob(f"{parts[0]}*") if parts[1] in path.name]
 
 
 def _is_same(one: Path, other: Path) -> bool:

@@ -1,6 +1,5 @@
 """Reads a folder of miRBase's files."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +7,8 @@ from pathlib import Path
 
 from mirlink._types import StrPath
 from mirlink.errors import InputError, MissingFileError
-from mirlink.io.files import read_lines
+from mirlink.io.download_names import local_path
+from mirlink.io.files import is_path, read_lines
 from mirlink.loci import parse_mirna
 from mirlink.mirbase import Mature, MirBase, Precursor
 
@@ -22,12 +22,9 @@ def read_mirbase(folder: StrPath, species: str = "hsa") -> MirBase:
     (sequences) and `miRNA.dead` (retired entries), plain or gzipped; one of the first two is needed.
     "mirbase:22" downloads them.
     """
-    if not isinstance(folder, str | os.PathLike):
+    if not is_path(folder):
         raise InputError(f"mirbase must be a folder or a MirBase; got {type(folder).__name__}.")
-    if isinstance(folder, str) and folder.lower().startswith("mirbase:"):
-        from mirlink.datasets import fetch
-
-        folder = fetch(folder)
+    folder = local_path(folder, "mirbase")
     files = _Folder(Path(folder).expanduser(), species)
     dead = list(_dead_records(files))
     successors = {record["AC"][0]: "".join(record["FW"][:1]) for record in dead}

@@ -1,7 +1,6 @@
 """Reads MeSH, in each of its forms, and OBO."""
 
 import io
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from mirlink._types import StrPath
 from mirlink.errors import InputError
 from mirlink.io import files
+from mirlink.io.download_names import local_path
 from mirlink.io.tables import split_lines
 from mirlink.names import tidy
 from mirlink.ontology import Ontology, Term
@@ -36,11 +36,8 @@ def read_ontology(path: StrPath, categories: Iterable[str] | None = ("C", "F03")
     `categories` are the branches of MeSH to keep: by default diseases and mental disorders, with None all.
     """
     branches = _branches(categories)
-    if isinstance(path, str) and path.lower().startswith("mesh:"):
-        from mirlink.datasets import fetch
-
-        path = fetch(path)
-    if not isinstance(path, str | os.PathLike):
+    path = local_path(path, "mesh")
+    if not files.is_path(path):
         raise InputError(f"ontology must be a file or an Ontology; got {type(path).__name__}.")
     with files.open_bytes(path, files.MAX_STREAMED_BYTES) as stream:
         start = stream.read(2**16)

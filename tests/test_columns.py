@@ -1,9 +1,11 @@
 """No row that is marked as no link becomes a pair, and no column of names is lost."""
 
+import pandas as pd
 import pytest
 
 import mirlink
 from mirlink.errors import InputError
+from mirlink.ontology import Term
 from tests.test_loading import pairs_of
 
 ROWS = ["miR-1,Glioma", "miR-2,Glioma", "miR-3,Asthma", "miR-4,Asthma"]
@@ -141,3 +143,65 @@ def test_two_names_of_one_mirna_are_no_list(load, header, others):
 def test_pmids_under_other_headers(load, header):
     data = load(f"mirna,disease,PMID count,{header}|miR-1,Glioma,2,15737576;15737577")
     assert data.records["pmid"].tolist() == [15737576, 15737577]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"value": [1, 0, 1, 0]},
+        {"Freq": [2.0, 0.0, 1.0, None]},
+        {"is_positive": [True, False, True, False]},
+        {"species": ["human", "mouse", "Homo sapiens", "rat"], "PubMed ID": [15737576, 2, None, 4]},
+    ],
+)
+def test_a_frame_reads_as_its_file_does(load, columns):
+    frame = pd.DataFrame([row.split(",") for row in ROWS], columns=["miRNA", "Disease name"]).assign(
+        **columns
+    )
+    data = mirlink.Dataset.from_records(frame)
+    assert pairs_of(data) == LINKS
+    assert data.fingerprints() == load(frame.to_csv(index=False)).fingerprints()
+
+
+def test_a_frame_takes_the_options_that_its_errors_advise():
+    frame = pd.DataFrame({"mirna": [7, 8, 9], "disease": [1, 1, 2], "z": [1, 0, 1]})
+    with pytest.raises(InputError, match=r"records: the column 'z'.*label_column=3"):
+        mirlink.Dataset.from_records(frame)
+    assert pairs_of(mirlink.Dataset.from_records(frame, label_column=3)) == {(7, 1), (9, 2)}
+
+
+@pytest.mark.parametrize(
+    ("text", "pair"),
+    [
+        ("Asthma\tmiR-21", ("miR-21", "Asthma")),
+        ("disease,lncRNA|Asthma,H19", ("H19", "Asthma")),
+        ("Glioma,H19", ("H19", "Glioma")),
+        ("Asthma,H19", ("H19", "Asthma")),
+        ("disease,mirna|3,7|4,7", (7, 3)),
+        ("3,7|4,7", (7, 3)),
+    ],
+)
+def test_transpose_means_that_the_mirna_is_second(load, text, pair):
+    assert pair in pairs_of(load(text, transpose=True))
+
+
+def test_transpose_never_makes_a_disease_of_a_mirna(load):
+    with pytest.raises(InputError, match="transpose says that the miRNAs come second"):
+        load("miR-21,Asthma", transpose=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Asthma,H19|Obesity,H19|Stroke,MEG3",
+        "Asthma; Obesity\tH19|Stroke\tMEG3",
+        ",H19,MEG3|Asthma,1,0|Obesity,1,0|Stroke,0,1",
+    ],
+)
+def test_the_ontology_tells_which_names_are_diseases(load, text):
+    ontology = mirlink.Ontology(map(Term, ["Asthma", "Obesity", "Stroke"]))
+    assert pairs_of(load(text, ontology=ontology)) == {
+        ("H19", "Asthma"),
+        ("H19", "Obesity"),
+        ("MEG3", "Stroke"),
+    }

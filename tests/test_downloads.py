@@ -139,3 +139,19 @@ def test_unknown_names_are_refused_without_a_request(server, name):
     with pytest.raises(InputError):
         datasets.fetch(name)
     assert server.asked == []
+
+
+def test_a_download_serves_as_evidence_and_as_a_holdout(server, tmp_path):
+    server.pages = {V3: HMDD}
+    (known := tmp_path / "known.csv").write_text("hsa-mir-21,Gout\nhsa-mir-1,Glioma\n")
+    study = mirlink.case_study(mirlink.Popularity(), mirlink.load(known), "Glioma", evidence="hmdd:3.2")
+    assert study.candidates["evidence"].tolist() == ["hmdd:3.2"]
+    known.write_text("hsa-mir-21,Glioma\nhsa-mir-21,Gout\nhsa-mir-1,Glioma\nhsa-mir-2,Gout\n")
+    options = ["--model=popularity", "--split=holdout", "--holdout=hmdd:3.2", "--table=pairs"]
+    assert "hsa-mir-21\tGlioma" in CliRunner().invoke(main, ["evaluate", str(known), *options]).stdout
+
+
+def test_a_download_of_the_wrong_kind_is_refused_without_a_request(server):
+    with pytest.raises(InputError, match="mesh:2024 is an ontology, not associations"):
+        mirlink.load("mesh:2024")
+    assert server.asked == []

@@ -15,8 +15,8 @@ from mirlink.errors import InputError, MirlinkWarning, MissingFileError, Unknown
 from mirlink.io.downloads import DownloadError, NotPublishedError, Remote, download
 from mirlink.io.files import read_lines
 from mirlink.io.ontologies import read_ontology
+from mirlink.io.other_pairs import read_pairs
 from mirlink.io.output import write_table
-from mirlink.io.pairs import read_pairs
 from mirlink.loci import looks_like_mirna
 
 __all__ = ["NAMES", "cache_folder", "fetch"]

@@ -72,7 +72,9 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         refuse_overwriting(click.get_current_context())
         names = [flag.partition("/")[0].lstrip("-").replace("-", "_") for flag in _OPTIONS]
         given = {name: value for name in names if (value := arguments.pop(name)) not in (None, ())}
-        return command(load_data=functools.partial(_load, associations, **given), **arguments)
+        # A holdout needs the data before the command does.
+        load_data = functools.cache(functools.partial(_load, associations, **given))
+        return command(load_data=load_data, **arguments)
 
     for flag, settings in reversed(_OPTIONS.items()):
         click.option(flag, **settings)(with_data)

@@ -9,10 +9,12 @@ from mirlink._types import StrPath
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.io.assembly import Inputs
+from mirlink.io.download_names import local_path
 from mirlink.io.hints import Hints
 from mirlink.io.layouts import read_source
 from mirlink.io.name_lists import read_names
 from mirlink.io.source import AXES
+from mirlink.io.vocabulary import disease_test
 from mirlink.mirbase import MirBase
 from mirlink.ontology import Ontology
 
@@ -87,10 +89,7 @@ def load(
             raise InputError(
                 f"{name} must be {'0, 1' if name == 'index_base' else 'True, False'} or None; got {value!r}."
             )
-    if isinstance(path, str) and path.lower().startswith("hmdd:"):
-        from mirlink.datasets import fetch
-
-        path = fetch(path)
+    path = local_path(path, "hmdd")
     inputs = Inputs(
         ontology=ontology,
         mirbase=mirbase,
@@ -115,9 +114,13 @@ def load(
     }
     lists = zip(AXES, (mirna_names, disease_names), strict=True)
     names = {axis: read_names(given, f"{axis}_names") for axis, given in lists if given is not None}
-    hints = Hints(columns, header, transpose, index_base, names, inputs.similarity_labels)
-    parts = inputs.assemble(read_source(path, hints))
+    hints = Hints(
+        columns, header, transpose, index_base, names, inputs.similarity_labels, disease_test(inputs.ontology)
+    )
+    source = read_source(path, hints)
+    parts = inputs.assemble(source)
     data = Dataset._assembled(parts._replace(files={"associations": Path(path).name, **parts.files}))
+    data._numbering = Hints(transpose=source.transposed, index_base=source.base, names=names)
     if logger.isEnabledFor(logging.INFO):
         logger.info("%s: %s", Path(path).name, data.report)
     return data

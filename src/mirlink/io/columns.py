@@ -8,12 +8,11 @@ from mirlink._matrices import examples
 from mirlink.errors import InputError, UnknownNameError
 from mirlink.io.cells import is_text, number, pmids
 from mirlink.io.content import Column, columns_of
-from mirlink.io.first_row import first_row
 from mirlink.io.link_marks import is_label, unheaded_label
 from mirlink.io.source import AXES, PLURAL
 from mirlink.io.spare_names import refuse_spare_names
 from mirlink.io.tables import Table
-from mirlink.io.vocabulary import HEADER_RANKS, header_key, is_short_disease, looks_like_disease
+from mirlink.io.vocabulary import HEADER_RANKS, NameTest, header_key, is_short_disease, looks_like_disease
 from mirlink.loci import looks_like_mirna
 from mirlink.names import tidy
 
@@ -36,6 +35,8 @@ class Columns(NamedTuple):
     roles: dict[str, int]
     header: list[str] | None
     start: int
+    #: Whether only their order told the miRNAs from the diseases, or a guess from how diseases look.
+    is_guessed: bool
 
     def describe(self) -> str:
         shown = {**PLURAL, "pmid": "PMIDs", "category": "categories", "label": "link marks"}
@@ -47,10 +48,11 @@ class Columns(NamedTuple):
         )
 
 
-def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None = None) -> Columns:
-    """The columns of `table`. `chosen` names some of them, by header or by number from 1."""
+def find_columns(
+    table: Table, start: int, has_header: bool, chosen: Mapping[str, Choice], is_disease: NameTest
+) -> Columns:
+    """The columns of `table` from row `start`. `chosen` names some of them, by header or by number from 1."""
     named = named_columns(chosen)
-    start, has_header = first_row(table, named.values(), header)
     if len(table.rows) == start + has_header:
         raise InputError(f"{table.name} is empty: it has a header, but no rows.")
     content = columns_of(table, start, has_header)
@@ -69,7 +71,9 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
                 roles[role] = found
         _refuse_matrix(table, start, roles, content)
         _doubt_headers(roles, content, named)
-    _by_content(table, start, roles, content, has_header)
+    is_guessed = roles.keys().isdisjoint(AXES)
+    _by_content(table, start, roles, content, has_header, is_disease)
+    is_guessed &= content[roles["mirna"]].share(looks_like_mirna) <= 0.5
     if "disease" in unsettled:
         _refuse_marks_as_diseases(table, start, *(content[roles[axis]] for axis in AXES))
     for axis in AXES:
@@ -79,7 +83,7 @@ def find_columns(table: Table, chosen: Mapping[str, Choice], header: bool | None
         first_name = min(roles["mirna"], roles["disease"])
         if (found := unheaded_label(table, start, spare(), first_name)) is not None:
             roles["label"] = found
-    return Columns(roles, names, start + has_header)
+    return Columns(roles, names, start + has_header, is_guessed)
 
 
 def named_columns(chosen: Mapping[str, Choice]) -> dict[str, str | int]:
@@ -167,7 +171,12 @@ def _doubt_headers(roles: dict[str, int], content: list[Column], named: Mapping[
 
 
 def _by_content(
-    table: Table, start: int, roles: dict[str, int], content: list[Column], has_header: bool
+    table: Table,
+    start: int,
+    roles: dict[str, int],
+    content: list[Column],
+    has_header: bool,
+    is_disease: NameTest,
 ) -> None:
     """Add the roles that no header gave."""
 
@@ -195,7 +204,7 @@ def _by_content(
             others = free(bool)
         if len(others) != 2 - ("disease" in roles):
             raise ambiguous("mirna")
-        shares = [content[i].share(looks_like_disease) for i in others]
+        shares = [content[i].share(is_disease) for i in others]
         roles["mirna"] = others[-1] if shares[0] > shares[-1] + 0.2 else others[0]
     if "disease" not in roles:
         texts = [i for i in free(is_text) if i not in free(looks_like_mirna)] or free(bool)

@@ -1,7 +1,6 @@
 """Opens a file of data by its content: delimited text, a workbook, .npy or .mat."""
 
 import io
-import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -63,7 +62,7 @@ def read_data(
 
 def split_part(path: StrPath) -> tuple[StrPath, str | None]:
     """The file that `path` names, and the sheet or variable in it, if any."""
-    is_absent = isinstance(path, str | os.PathLike) and not Path(path).exists()
+    is_absent = files.is_path(path) and not Path(path).exists()
     parts = _PART.fullmatch(str(path)) if is_absent else None
     return (parts[1], parts[2]) if parts else (path, None)
 
@@ -120,7 +119,7 @@ def _sheet(content: bytes, name: str, part: str | None) -> Table:
 def _table(name: str, rows: list[list[Any]]) -> Table:
     table = Table(name, [], [])
     for number, row in enumerate(rows, 1):
-        cells = [cell if type(cell) is str else _text(cell) for cell in row]
+        cells = [cell if type(cell) is str else cell_text(cell) for cell in row]
         if any(map(str.strip, cells)):
             table.rows.append(cells)
             table.lines.append(number)
@@ -129,9 +128,10 @@ def _table(name: str, rows: list[list[Any]]) -> Table:
     return table
 
 
-def _text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
+    """A value as a text file would have it."""
     if isinstance(cell, np.ndarray):  # an element of a MATLAB cell array
-        return "".join(map(_text, cell.ravel().tolist()))
+        return "".join(map(cell_text, cell.ravel().tolist()))
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

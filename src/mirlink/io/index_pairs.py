@@ -12,6 +12,22 @@ from mirlink.io.cells import whole_number
 from mirlink.io.hints import Hints
 from mirlink.io.matrices import has_names
 from mirlink.io.source import AXES, PLURAL, Source, each
+from mirlink.io.tables import ChoiceError
+
+
+def are_numbered(source: Source) -> bool:
+    """Whether the pairs are of whole numbers."""
+    live = source.rows[source.rows["dropped"] == ""]
+    numbered = [
+        each(live[axis], lambda cell: whole_number(cell or "") is not None).astype(bool) for axis in AXES
+    ]
+    if live.empty or not all(own.mean() > 0.5 for own in numbered):
+        return False
+    if not (is_pair := numbered[0] & numbered[1]).all():
+        raise InputError(
+            f"{source.name}, line {live['line'].iloc[is_pair.argmin()]}: expected two whole numbers."
+        )
+    return True
 
 
 def indexed_source(source: Source, hints: Hints) -> Source:
@@ -31,7 +47,7 @@ def indexed_source(source: Source, hints: Hints) -> Source:
             numbers[own].max() <= sizes.get(axis, np.inf) for axis, own in zip(AXES, order, strict=True)
         )
 
-    if hints.transpose or (hints.transpose is None and not fits(AXES) and fits(AXES[::-1])):
+    if hints.transpose is None and source.is_guessed and not fits(AXES) and fits(AXES[::-1]):
         source, numbers = source.swapped(), {"mirna": numbers["disease"], "disease": numbers["mirna"]}
     base = _index_base(source, numbers, sizes, hints) if sizes else 0
     for axis in AXES:
@@ -51,7 +67,7 @@ def indexed_source(source: Source, hints: Hints) -> Source:
         source.rows.loc[live, axis] = names
     if sizes:
         source.notes.append(f"Read the numbers as positions, counted from {base}.")
-    return source
+    return source._replace(base=base)
 
 
 def _index_base(source: Source, numbers: Mapping[Axis, Any], sizes: Mapping[Axis, int], hints: Hints) -> int:
@@ -62,7 +78,8 @@ def _index_base(source: Source, numbers: Mapping[Axis, Any], sizes: Mapping[Axis
         return 0
     if any(numbers[axis].max() >= size for axis, size in sizes.items()):
         return 1
-    raise InputError(
-        f"{source.name}: the numbers could count from 0 or from 1, as neither 0 nor the last number occurs. "
-        "Say which with index_base (--index-base)."
+    raise ChoiceError.of(
+        f"{source.name}: the numbers could count from 0 or from 1, as neither 0 nor the last number occurs",
+        "Say which with index_base (--index-base)",
+        "Write the names in their place",
     )

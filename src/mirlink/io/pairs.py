@@ -1,62 +1,46 @@
 """Reads a table with one pair to a row."""
 
-import logging
 import re
 from collections.abc import Mapping
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mirlink._matrices import examples
-from mirlink._types import Bools, StrPath
+from mirlink._types import Bools
 from mirlink.errors import InputError
 from mirlink.io.cells import is_error, is_missing, pmids, yes_or_no
-from mirlink.io.columns import Choice, Columns, find_columns
-from mirlink.io.formats import as_table, read_data
+from mirlink.io.columns import Choice, Columns, find_columns, named_columns
+from mirlink.io.first_row import first_row
 from mirlink.io.headers import header_rows, refuse_other_columns, warn_of_odd_rows
-from mirlink.io.source import Source, each, evidence
+from mirlink.io.hints import Hints
+from mirlink.io.source import Source, each
 from mirlink.io.tables import Table, filled
-from mirlink.io.vocabulary import looks_like_disease
 from mirlink.loci import looks_like_mirna, parse_mirna
 from mirlink.names import MISSING, folded, tidy
 
-logger = logging.getLogger(__name__)
-
 _REMARK = re.compile(r"\s*((sources?|notes?):|total\s*$|\* )", re.IGNORECASE)
 _HUMAN = re.compile(r"sapiens|(?<!non-)(?<!non)human|\b(hsa|9606)\b")
-_BETWEEN_NAMES = {
-    "mirna": re.compile(r"[;|]|(?:[,/&]| and )(?= *(?:[a-z]{3}-)?(?:mir|let)-?\d)", re.IGNORECASE),
-    "disease": re.compile(r"[;|]"),
-}
 
 
-def read_pairs(path: StrPath, *, mirna_column: Choice = None, disease_column: Choice = None) -> pd.DataFrame:
-    """The rows of any table of pairs, as `mirna`, `disease`, `pmid` and `category`. Names are only tidied."""
-    chosen = {"mirna": mirna_column, "disease": disease_column}
-    return kept_pairs(table_source(as_table(read_data(path)), chosen))
+def table_source(table: Table, hints: Hints) -> Source:
+    """The pairs in `table`, below any titles."""
+    start = first_row(table, named_columns(hints.columns).values(), hints.header)
+    return columns_source(table, find_columns(table, *start, hints.columns, hints.is_disease), hints)
 
 
-def kept_pairs(source: Source) -> pd.DataFrame:
-    """The rows of `source` that were not dropped, with a note on those that were."""
-    rows = source.rows
-    for reason, count in rows.loc[rows["dropped"] != "", "dropped"].value_counts().items():
-        logger.info("%s: dropped %d of its rows: %s.", Path(source.name).name, count, reason)
-    return evidence(rows[rows["dropped"] == ""])[["mirna", "disease", "pmid", "category"]]
-
-
-def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None = None) -> Source:
-    """The pairs in `table`, with a note on how it was read."""
-    columns = find_columns(table, chosen, header)
+def columns_source(table: Table, columns: Columns, hints: Hints) -> Source:
+    """The pairs in those columns of `table`, with a note on how it was read."""
+    chosen = hints.columns
     body = table.below(columns.start)
     cells = {
         role: [row[at] if at < len(row) else "" for row in body.rows] for role, at in columns.roles.items()
     }
     frame = pd.DataFrame(cells, index=body.lines, dtype=object)
     is_header = header_rows(frame, columns.header or ())
-    is_header[0] &= header is not False
+    is_header[0] &= hints.header is not False
     for position in np.flatnonzero(is_header).tolist():
         refuse_other_columns(body, position, columns)
     if columns.header:
@@ -72,7 +56,8 @@ def table_source(table: Table, chosen: Mapping[str, Choice], header: bool | None
     source.notes.insert(0, f"Took {columns.describe()}.")
     if titles := table.lines[: columns.start - bool(columns.header)]:
         source.notes.append(f"Passed over the title on line {', '.join(map(str, titles))}.")
-    return _one_pair_to_a_row(source)
+    is_second = columns.roles["mirna"] > columns.roles["disease"]
+    return source._replace(transposed=is_second, is_guessed=columns.is_guessed)
 
 
 def _refuse_mirnas_as_diseases(source: Source) -> None:
@@ -83,23 +68,6 @@ def _refuse_mirnas_as_diseases(source: Source) -> None:
             f"{source.name}, line {odd['line'].iloc[0]}: {odd['disease'].iloc[0]!r} is no disease. "
             "Give one pair to a row, with the columns in the same order throughout."
         )
-
-
-def _one_pair_to_a_row(source: Source) -> Source:
-    """`source` with a row for each name of a cell that plainly lists several."""
-    rows, notes = source.rows, list(source.notes)
-    for axis, looks_right in (("mirna", looks_like_mirna), ("disease", looks_like_disease)):
-        cells = dict.fromkeys(cell for cell in rows[axis].unique() if isinstance(cell, str))
-        lists = {}
-        for cell in filter(_BETWEEN_NAMES[axis].search, cells):
-            names = list(filter(None, map(tidy, _BETWEEN_NAMES[axis].split(cell))))
-            if len(names) > 1 and all(looks_right(name) or name in cells for name in names):
-                lists[cell] = names
-        if lists:
-            listed = [lists.get(cell, [cell]) for cell in rows[axis]]
-            rows = rows.assign(**{axis: listed}).explode(axis, ignore_index=True).astype({axis: object})
-            notes.append(f"Gave a row to each name in {examples(lists)}.")
-    return source._replace(rows=rows, notes=notes)
 
 
 def record_source(frame: pd.DataFrame, name: str, is_header: Bools | None = None) -> Source:
@@ -171,23 +139,3 @@ def _rests_of_names(table: Table, columns: Columns, after: int) -> set[str]:
     rests = {cell for cell in cells if cell[0] == " " and pmids(cell) is None}
     is_spare = not columns.header and len(cells) < len(table.rows) and rests == set(cells)
     return rests if is_spare or after == columns.roles.get("pmid") else set()
-
-
-def frame_source(frame: pd.DataFrame) -> Source:
-    """The pairs in a user's frame of `mirna`, `disease` and optional `pmid`, `category` and 0/1 `label`."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Records must be a DataFrame; got {type(frame).__name__}.")
-    frame = frame.rename(columns=folded)
-    roles = [role for role in ("mirna", "disease", "pmid", "category") if role in frame]
-    if roles[:2] != ["mirna", "disease"] or frame[roles].shape[1] != len(roles):
-        raise InputError(
-            f"Records need one column 'mirna' and one column 'disease'; "
-            f"these have {examples(frame.columns, 12)}."
-        )
-    if list(frame).count("label") == 1:
-        roles.append("label")
-    try:
-        source = record_source(frame[roles].set_axis(pd.RangeIndex(1, len(frame) + 1)), "records")
-    except TypeError as error:
-        raise InputError(f"Each cell of the records must hold one value: {error}.") from None
-    return _one_pair_to_a_row(source)

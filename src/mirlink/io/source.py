@@ -18,17 +18,23 @@ class Source(NamedTuple):
 
     `rows` has `line`, `mirna`, `disease`, `pmid` (a tuple), `category` and `dropped` (the reason, or empty).
     `listed` has the names of a side whose order and length are fixed, by a matrix or a list of names.
+    `transposed` is whether the miRNAs came second, or in a matrix's columns, and `is_guessed` whether a
+    table's columns may be the other way round. `base` is where positions count from, if the pairs were such.
     """
 
     name: str
     rows: pd.DataFrame
     listed: dict[Axis, pd.Index]
     notes: list[str]
+    transposed: bool = False
+    is_guessed: bool = False
+    base: int | None = None
 
     def swapped(self) -> "Source":
         """The same rows, with each pair the other way round."""
         rows = self.rows.rename(columns={"mirna": "disease", "disease": "mirna"})
-        return self._replace(rows=rows, notes=[*self.notes, "Then swapped the miRNA and disease columns."])
+        notes = [*self.notes, "Then swapped the miRNA and disease columns."]
+        return self._replace(rows=rows, notes=notes, transposed=not self.transposed)
 
 
 def matrix_source(name: str, values: Any, listed: dict[Axis, pd.Index], lines: Ints) -> Source:

@@ -1,8 +1,13 @@
 """The words by which headers and diseases are known."""
 
 import re
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from mirlink.names import folded
+from mirlink.ontology import Ontology
+
+NameTest = Callable[[Any], bool]
 
 # The headers of each role, in order of preference, as letters and digits in lower case.
 _HEADERS = {
@@ -55,3 +60,11 @@ def looks_like_disease(name: object) -> bool:
 def is_short_disease(name: str) -> bool:
     """Whether `name` looks like a disease, and is too short to be a remark about one."""
     return looks_like_disease(name) and len(name.split()) < 4
+
+
+def disease_test(ontology: Ontology | None, known: Iterable[object] = ()) -> NameTest:
+    """Tells a disease by how it looks, or by its being in `ontology` or among `known`."""
+    names = set(map(folded, known))
+    return lambda name: (
+        looks_like_disease(name) or folded(name) in names or (ontology is not None and name in ontology)
+    )

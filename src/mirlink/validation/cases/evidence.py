@@ -1,6 +1,5 @@
 """Outside lists of pairs, matched to the labels of a data set."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,37 +11,35 @@ from mirlink._matrices import examples
 from mirlink._types import Axis
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
-from mirlink.io.pairs import frame_source, kept_pairs, read_pairs
+from mirlink.io.files import is_path
+from mirlink.io.other_pairs import read_pairs
 from mirlink.io.source import PLURAL, each
 
 _AXES: dict[str, Axis] = {"row": "mirna", "column": "disease"}
 
 
-def read_evidence(evidence: Any) -> dict[str, pd.DataFrame]:
+def read_evidence(evidence: Any, data: Dataset) -> dict[str, pd.DataFrame]:
     """Each source's rows of `mirna`, `disease` and `pmid`, by the source's name."""
     if isinstance(evidence, Mapping):
-        return {str(name): _records(source) for name, source in evidence.items()}
+        return {str(name): _records(source, data) for name, source in evidence.items()}
     single = isinstance(evidence, pd.DataFrame) or not pd.api.types.is_list_like(evidence)
     sources = [evidence] * (evidence is not None) if single else list(evidence)
-    names = [Path(s).name if _is_path(s) else f"evidence {i + 1}" for i, s in enumerate(sources)]
+    names = [Path(s).name if is_path(s) else f"evidence {i + 1}" for i, s in enumerate(sources)]
     counts = Counter(names)
-    return {str(s) if counts[name] > 1 else name: _records(s) for name, s in zip(names, sources, strict=True)}
+    return {
+        str(s) if counts[name] > 1 else name: _records(s, data)
+        for name, s in zip(names, sources, strict=True)
+    }
 
 
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def _records(source: Any) -> pd.DataFrame:
-    if _is_path(source):
-        return read_pairs(source)
+def _records(source: Any, data: Dataset) -> pd.DataFrame:
     if isinstance(source, Dataset):
         return source.records
-    if not isinstance(source, pd.DataFrame):
+    if not (is_path(source) or isinstance(source, pd.DataFrame)):
         raise InputError(
             f"Evidence is a file, a Dataset or a DataFrame of pairs; got a {type(source).__name__}."
         )
-    return kept_pairs(frame_source(source))
+    return read_pairs(source, data)
 
 
 def match_evidence(records: pd.DataFrame, data: Dataset) -> tuple[pd.DataFrame, str]:

@@ -19,7 +19,9 @@ from mirlink.account import Account
 from mirlink.errors import InputError, MirlinkWarning, UnknownNameError
 from mirlink.fold import Fold
 from mirlink.io.assembly import SIMILARITY_AXIS, Assembly, Inputs, as_mirbase, as_ontology
-from mirlink.io.pairs import frame_source
+from mirlink.io.frames import frame_source
+from mirlink.io.hints import Hints
+from mirlink.io.vocabulary import disease_test
 from mirlink.matching import DiseaseMatcher, MirnaMatcher, label_matcher
 from mirlink.mirbase import MirBase
 from mirlink.name_report import NameReport
@@ -81,6 +83,8 @@ class Dataset:
         self._renamed: dict[Axis, dict[str, Hashable]] = {"mirna": {}, "disease": {}}
         self._records: pd.DataFrame | None = None
         self._account: Account | None = None
+        # How the file's numbers stood for names, which holds for evidence and holdouts too.
+        self._numbering: Hints | None = None
         # The data set whose functional similarity this one and its folds keep, under the published protocol.
         self._frozen: Dataset | None = None
         self._is_strict = False
@@ -91,9 +95,13 @@ class Dataset:
     def from_records(cls, frame: pd.DataFrame, **options: Any) -> "Dataset":
         """A data set from rows of `mirna`, `disease` and optional `pmid`, `category` and 0/1 `label`.
 
-        Names are tidied as in a file. `options` are those of `mirlink.load` that do not concern layout.
+        It is read as a file is. `options` are those of `mirlink.load` for columns, names and annotations.
         """
-        return cls._assembled(Inputs(**options).assemble(frame_source(frame)))
+        roles = ("mirna", "disease", "pmid", "category", "label")
+        columns = {role: options.pop(f"{role}_column", None) for role in roles}
+        inputs = Inputs(**options)
+        hints = Hints(columns, is_disease=disease_test(inputs.ontology))
+        return cls._assembled(inputs.assemble(frame_source(frame, hints)))
 
     @classmethod
     def _assembled(cls, parts: Assembly) -> "Dataset":
@@ -374,7 +382,9 @@ class Dataset:
 
     def _derive(self, **changes: Any) -> "Dataset":
         derived = object.__new__(type(self))
-        derived.__dict__.update({**self.__dict__, "_cache": {}, "_account": None, **changes})
+        derived.__dict__.update(
+            {**self.__dict__, "_cache": {}, "_account": None, "_numbering": None, **changes}
+        )
         return derived
 
     def _strict(self) -> "Dataset":

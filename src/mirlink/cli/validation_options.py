@@ -38,7 +38,7 @@ _SPLIT_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "pmid": ("--pmid", {"type": int, "help": "The last PubMed ID that the time split trains on."}),
     "pairs": (
         "--holdout",
-        {"type": click.Path(path_type=Path), "help": "A table of the known pairs to hold out."},
+        {"type": click.Path(), "help": "A file of the known pairs to hold out."},
     ),
     "group_loci": (
         "--group-loci",
@@ -106,7 +106,7 @@ def validation_options(command: Callable[..., Any]) -> Callable[..., Any]:
             )
         settings = {name: options.pop(name) for name in _SPLIT_FLAGS}
         options["split"] = _build_split(
-            options["split"], {n: v for n, v in settings.items() if v is not None}
+            options["split"], {n: v for n, v in settings.items() if v is not None}, options["load_data"]
         )
         validation = Validation(*(options.pop(name) for name in Validation._fields))
         return command(validation=validation, **options)
@@ -123,7 +123,7 @@ def print_figures(table: "pd.DataFrame", output: Path | None, as_json: bool) -> 
     print_table(table, output, as_json)
 
 
-def _build_split(name: str, settings: dict[str, Any]) -> "Split":
+def _build_split(name: str, settings: dict[str, Any], load_data: Callable[[], Any]) -> "Split":
     import dataclasses
 
     from mirlink.validation import splits
@@ -136,9 +136,9 @@ def _build_split(name: str, settings: dict[str, Any]) -> "Split":
         if parameter in fields.keys() - settings and fields[parameter].default is dataclasses.MISSING:
             raise InputError(f"--split {name} needs {flag}.")
     if "pairs" in settings:
-        from mirlink.io.pairs import read_pairs
+        from mirlink.io.other_pairs import read_pairs
 
-        settings["pairs"] = read_pairs(settings["pairs"])
+        settings["pairs"] = read_pairs(settings["pairs"], load_data())
     split: Split = cls(**settings)
     return split
 

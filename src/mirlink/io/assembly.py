@@ -72,6 +72,10 @@ class Inputs:
         }
 
     @property
+    def ontology(self) -> Ontology | None:
+        return self._rules.ontology
+
+    @property
     def similarity_labels(self) -> dict[Axis, pd.Index]:
         """The labels of a similarity matrix of each side that has one."""
         return {SIMILARITY_AXIS[name]: own[0].frame.index for name, own in self._supplied.items()}

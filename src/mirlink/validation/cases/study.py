@@ -87,7 +87,7 @@ def case_study(
     queries, labelled = resolve_queries(data, disease, mirna, newcomers=newcomers)
 
     cells, sources = {}, {}
-    for source, records in read_evidence(evidence).items():
+    for source, records in read_evidence(evidence, data).items():
         cells[source], sources[source] = match_evidence(records, labelled)
         logger.info("%s: %s", source, sources[source])
     if hide_known:

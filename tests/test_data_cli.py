@@ -79,3 +79,33 @@ def test_495_benchmark_from_the_command_line(data_dir, hmdd_495):
     options = [part for option, file in files for part in (option, folder / file)]
     similarity(folder / "knowndiseasemirnainteraction.txt", *options, "--kind", "semantic", "-o", "out.tsv")
     assert np.array_equal(read_matrix("out.tsv"), hmdd_495.semantic(), equal_nan=True)
+
+
+def test_a_dash_is_standard_output(tmp_path):
+    options = ["pairs.csv", "--kind", "functional"]
+    assert similarity(*options, "-o", "-").stdout == similarity(*options).stdout != ""
+    assert not (tmp_path / "-").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("predict --report o.pdf", "writes .html, not .pdf"),
+        ("evaluate --report o.html.gz", "writes .html, not .gz"),
+        ("evaluate --save o.rds", "not .rds"),
+        ("predict --report -", "Only --output"),
+        ("predict --names-report -", "Only --output"),
+    ],
+)
+def test_a_misleading_output_is_refused_before_the_data_is_read(arguments, message):
+    result = CliRunner().invoke(main, [*arguments.split(), "absent.csv"])
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_label_column(tmp_path):
+    (tmp_path / "pairs.csv").write_text("miR-1,Gout,1\nmiR-2,Gout,-1\n")
+    options = ["pairs.csv", "--kind", "functional"]
+    assert "--label-column 3" in similarity(*options).stderr
+    assert "miR-2" not in similarity(*options, "--label-column", 3).stdout
+    assert "miR-2" in similarity(*options, "--label-column", "none").stdout

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mirlink.cli.files import TableFile, refuse_overwriting
+from mirlink.cli.files import TableFile, check_outputs
 from mirlink.cli.printing import print_table
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_data(associations: str, **arguments: Any) -> Any:
-        refuse_overwriting(click.get_current_context())
+        check_outputs(click.get_current_context())
         names = [flag.partition("/")[0].lstrip("-").replace("-", "_") for flag in _OPTIONS]
         given = {name: value for name in names if (value := arguments.pop(name)) not in (None, ())}
         # A holdout needs the data before the command does.

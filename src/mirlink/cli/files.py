@@ -23,6 +23,10 @@ class OutputFile(click.Path):
         super().__init__(dir_okay=False, writable=True, readable=False, path_type=Path)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "-":
+            if param is None or "--output" not in param.opts:
+                self.fail("Only --output can be standard output. Name a file.", param, ctx)
+            return None
         path = Path(value).expanduser()
         if not path.parent.is_dir():
             self.fail(f"There is no folder {path.parent}.", param, ctx)
@@ -48,7 +52,18 @@ def format_suffix(path: Path) -> str:
     return Path(path.stem if is_packed else path).suffix.lower()
 
 
-def refuse_overwriting(ctx: click.Context) -> None:
+def check_outputs(ctx: click.Context) -> None:
+    """Refuse an output that would replace an input, or whose name promises another format."""
+    _refuse_overwriting(ctx)
+    if (page := ctx.params.get("report")) and page.suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(f"--report writes .html, not {page.suffix}. A browser can print that to PDF.")
+    if (result := ctx.params.get("save")) and format_suffix(result) in _OTHER_FORMATS | {".csv", ".tsv"}:
+        raise InputError(
+            f"--save writes .json or .json.gz, not {format_suffix(result)}. For a table, use -o."
+        )
+
+
+def _refuse_overwriting(ctx: click.Context) -> None:
     """Refuse to write to a file that the command also reads, or writes for another option."""
     given = [(param, path) for param in ctx.command.params for path in _paths(param, ctx)]
     for param, path in given:

@@ -35,6 +35,9 @@ WRITERS = {
     "bare": lambda s, folder: np.savetxt(folder / "scores.csv", s, delimiter=","),
     "npy": lambda s, folder: np.save(folder / "scores.npy", s.to_numpy()),
     "matlab": lambda s, folder: savemat(folder / "scores.mat", {"scores": s.to_numpy()}),
+    "workspace": lambda s, folder: savemat(
+        folder / "scores.mat", {"A": s.to_numpy() * 0, "scores": s.to_numpy()}
+    ),
     "r": as_r_writes,
 }
 
@@ -93,3 +96,15 @@ def test_an_export_too_large_for_the_disk_is_refused(tmp_path):
     with pytest.raises(InputError, match="Export fewer folds"):
         mirlink.export_folds(known, mirlink.LeaveOneOut(), tmp_path / "folds")
     assert not any(tmp_path.iterdir())
+
+
+def test_folds_in_the_home_folder(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    folders = mirlink.export_folds(DATA, SPLIT, "~/walk")
+    assert folders[0] == tmp_path / "walk/fold_1"
+    leave_scores(folders, "matlab")
+    assert mirlink.import_scores(DATA, SPLIT, "~/walk").name == "walk"
+    savemat(folders[0] / "scores.mat", {"A": DATA.known, "F": DATA.known})
+    with pytest.raises(InputError, match="Call the one to read 'scores'"):
+        mirlink.import_scores(DATA, SPLIT, "~/walk")

@@ -38,11 +38,16 @@ class Array(NamedTuple):
 
 
 def read_data(
-    path: StrPath, *, split: Callable[[list[str], str], Table] = split_lines, binary: bool = False
+    path: StrPath,
+    *,
+    split: Callable[[list[str], str], Table] = split_lines,
+    binary: bool = False,
+    usual: str | None = None,
 ) -> Table | Array:
     """What `path` holds. `book.xlsx:Sheet2` and `data.mat:A` name one part of a file.
 
     `split` cuts the lines of a text. With `binary`, a .mat file stands for its only 0/1 matrix.
+    `usual` is the part to take among several, for a file that the user does not name.
     """
     name, (path, part) = str(path), split_part(path)
     content = files.read_bytes(path)
@@ -50,13 +55,13 @@ def read_data(
         if content.startswith(start):
             raise InputError(f"{name} is {what}.")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _guarded(name, "workbook", lambda: _sheet(content, name, part))
+        return _guarded(name, "workbook", lambda: _sheet(content, name, part, usual))
     if content.startswith(b"\x93NUMPY"):
         return _guarded(
             name, ".npy file", lambda: Array(name, np.load(io.BytesIO(content), allow_pickle=False))
         )
     if content.startswith(b"MATLAB 5"):
-        return _guarded(name, ".mat file", lambda: Array(name, _variable(content, name, part, binary)))
+        return _guarded(name, ".mat file", lambda: Array(name, _variable(content, name, part, binary, usual)))
     return split(files.text_lines(content, name), name)
 
 
@@ -84,19 +89,20 @@ def _guarded(name: str, kind: str, read: Callable[[], Table | Array]) -> Table |
         raise InputError(f"{name} cannot be read as a {kind}: {error}") from None
 
 
-def _choose(name: str, kind: str, choices: Sequence[str], part: str | None) -> str:
+def _choose(name: str, kind: str, choices: Sequence[str], part: str | None, usual: str | None = None) -> str:
     if part is not None and part not in choices:
         raise UnknownNameError(f"{name}: there is no {kind} {part!r}. It has {examples(choices, 12)}.")
     if part is None and not choices:
         raise InputError(f"{name} is empty.")
     if part is None and len(choices) > 1:
-        raise InputError(
-            f"{name} has the {kind}s {examples(choices, 12)}. Name one, as in '{name}:{choices[0]}'."
-        )
+        if usual in choices:
+            return str(usual)
+        advice = f"Call the one to read {usual!r}" if usual else f"Name one, as in '{name}:{choices[0]}'"
+        raise InputError(f"{name} has the {kind}s {examples(choices, 12)}. {advice}.")
     return part or choices[0]
 
 
-def _sheet(content: bytes, name: str, part: str | None) -> Table:
+def _sheet(content: bytes, name: str, part: str | None, usual: str | None) -> Table:
     from python_calamine import CalamineWorkbook
 
     has_merges = not content.startswith(b"PK") or "content.xml" not in checked_members(content, name)
@@ -106,7 +112,7 @@ def _sheet(content: bytes, name: str, part: str | None) -> Table:
     used = [title for title in used if sheets[title].height]
     # Beside the one table, a few lines in a single column are notes.
     tables = [title for title in used if sheets[title].width > 1 or sheets[title].height > _LINES_OF_NOTES]
-    sheet = sheets[_choose(name, "sheet", tables if len(tables) == 1 else used, None)]
+    sheet = sheets[_choose(name, "sheet", tables if len(tables) == 1 else used, None, usual)]
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A cell merged downwards belongs to each of its rows.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
@@ -137,12 +143,14 @@ def cell_text(cell: Any) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _variable(content: bytes, name: str, part: str | None, binary: bool) -> Any:
+def _variable(content: bytes, name: str, part: str | None, binary: bool, usual: str | None) -> Any:
     from scipy import io as scipy_io
     from scipy import sparse
 
     shapes = {variable: shape for variable, shape, _ in scipy_io.whosmat(io.BytesIO(content))}
-    wanted = list(shapes) if binary and part is None else [_choose(name, "variable", list(shapes), part)]
+    wanted = (
+        list(shapes) if binary and part is None else [_choose(name, "variable", list(shapes), part, usual)]
+    )
     files.check_size(sum(8.0 * np.prod(shapes[v], dtype=float) for v in wanted), name, files.MAX_BYTES)
     loaded = scipy_io.loadmat(io.BytesIO(content), variable_names=wanted)
     arrays = {v: numeric(loaded[v], name) if sparse.issparse(loaded[v]) else loaded[v] for v in wanted}

@@ -16,9 +16,12 @@ from mirlink.io.tables import Table, filled, refuse_errors, without_blank_column
 from mirlink.names import distinct
 
 
-def read_matrix(path: StrPath) -> pd.DataFrame:
-    """A matrix of numbers from text, a workbook, .npy or .mat. A side without labels has a RangeIndex."""
-    return as_matrix(read_data(path))
+def read_matrix(path: StrPath, usual: str | None = None) -> pd.DataFrame:
+    """A matrix of numbers from text, a workbook, .npy or .mat. A side without labels has a RangeIndex.
+
+    `usual` is the sheet or variable to take among several.
+    """
+    return as_matrix(read_data(path, usual=usual))
 
 
 def as_matrix(data: Table | Array, *, blank: float = math.nan) -> pd.DataFrame:

@@ -40,9 +40,10 @@ def export_folds(
     .xlsx, .npy or .mat) there for `import_scores`. `semantic` is the method used with an ontology.
     """
     check_method(semantic)
-    target = Path(folder).resolve()
+    folder = Path(folder).expanduser()
+    target = folder.resolve()
     if not target.parent.is_dir():
-        raise MissingFileError(f"Cannot write {folder}: there is no folder {Path(folder).parent}.")
+        raise MissingFileError(f"Cannot write {folder}: there is no folder {folder.parent}.")
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{folder} is already in use. Export into a new or empty folder.")
     plan, run = prepare(as_dataset(data), split, protocol, None)
@@ -63,7 +64,7 @@ def export_folds(
         # The manifest sorts last, so a folder that has one is whole.
         for entry in sorted(partial.iterdir()):
             entry.rename(target / entry.name)
-    return _fold_folders(Path(folder), plan)
+    return _fold_folders(folder, plan)
 
 
 def import_scores(
@@ -72,19 +73,21 @@ def import_scores(
     """Validate the score files left in the folders of `export_folds`, called with the same arguments.
 
     Scores are miRNA × disease. Labelled ones are aligned by label; others must be in the exported order.
+    Among several variables or sheets, the one called `scores` is read.
     `name` is the model's, by default that of the folder.
     """
-    manifest = Path(folder, _MANIFEST)
+    folder = Path(folder).expanduser()
+    manifest = folder / _MANIFEST
     exported = storage.decode_document("list of folds", read_bytes(manifest), manifest)
     plan, run = prepare(as_dataset(data), split, protocol, None)
     if difference := first_difference(exported, run):
         raise InputError(f"{folder} holds other folds than these: {difference}.")
-    found = {path: sorted(path.glob("scores.*")) for path in _fold_folders(Path(folder), plan)}
+    found = {path: sorted(path.glob("scores.*")) for path in _fold_folders(folder, plan)}
     if lacking := [path for path, files in found.items() if not files]:
         raise MissingFileError(f"There is no score file, such as scores.tsv, in {examples(lacking)}.")
     if crowded := [path for path, files in found.items() if len(files) > 1]:
         raise InputError(f"There is more than one file named scores in {examples(crowded)}. Keep one.")
-    files = _ScoreFiles([file for (file,) in found.values()], name or Path(folder).resolve().name)
+    files = _ScoreFiles([file for (file,) in found.values()], name or folder.resolve().name)
     return run_contestants([files], plan, run, n_jobs=1, checkpoint=None, progress=None)[0]
 
 
@@ -95,7 +98,7 @@ class _ScoreFiles(Contestant):
 
     def scores(self, plan: Plan, numbers: range) -> Iterator[Floats]:
         for number in numbers:
-            scores = read_matrix(self._files[number])
+            scores = read_matrix(self._files[number], usual="scores")
             if scores.shape == plan.data.shape:
                 scores.index = _restored(scores.index, plan.data.mirnas)
                 scores.columns = _restored(scores.columns, plan.data.diseases)

@@ -68,6 +68,8 @@ def test_a_frequency_table_from_r(load):
         ("target,fold", "1,1 0,2 1,3 0,4"),
         ("confirmed,note", "yes,a no,b yes,c no,d"),
         ("weight", "0.4 0 0.9 0"),
+        ("score,note", "3,a 0,b 2,c 0,d"),
+        ("confirmed,count", "yes,1 no,1 yes,1 no,1"),
     ],
 )
 def test_doubtful_marks_are_settled_by_label_column(load, header, marks):
@@ -205,3 +207,9 @@ def test_the_ontology_tells_which_names_are_diseases(load, text):
         ("H19", "Obesity"),
         ("MEG3", "Stroke"),
     }
+
+
+@pytest.mark.parametrize("header", ["disease,miRNA 1", "Cancer,miRNA_1"])
+def test_a_counted_header_is_no_pair(load, header):
+    assert pairs_of(load(f"{header}|Glioma,miR-1|Asthma,miR-3")) == LINKS
+    assert pairs_of(load("miR1,Glioma,target|miR3,Asthma,target")) == {("miR1", "Glioma"), ("miR3", "Asthma")}

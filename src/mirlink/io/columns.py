@@ -8,7 +8,7 @@ from mirlink._matrices import examples
 from mirlink.errors import InputError, UnknownNameError
 from mirlink.io.cells import is_text, number, pmids
 from mirlink.io.content import Column, columns_of
-from mirlink.io.link_marks import is_label, unheaded_label
+from mirlink.io.link_marks import is_label, is_only_an_amount, unheaded_label
 from mirlink.io.source import AXES, PLURAL
 from mirlink.io.spare_names import refuse_spare_names
 from mirlink.io.tables import Table
@@ -79,7 +79,7 @@ def find_columns(
     for axis in AXES:
         if axis in unsettled:
             refuse_spare_names(table, start, axis, content[roles[axis]], spare())
-    if "label" in unsettled and "label" not in roles:
+    if "label" in unsettled and ("label" not in roles or is_only_an_amount(content[roles["label"]])):
         first_name = min(roles["mirna"], roles["disease"])
         if (found := unheaded_label(table, start, spare(), first_name)) is not None:
             roles["label"] = found

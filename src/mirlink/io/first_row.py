@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from mirlink.io.cells import is_text, pmids, share
 from mirlink.io.tables import Table, filled
-from mirlink.io.vocabulary import HEADER_RANKS, header_key, is_header_word, looks_like_disease
+from mirlink.io.vocabulary import HEADER_RANKS, header_key, header_role, is_header_word, looks_like_disease
 from mirlink.loci import looks_like_mirna
 from mirlink.names import folded
 
 _TITLE = re.compile(r"(suppl\w*\.? )?table\b")
 _MIRNA_WORD = re.compile(r"(mir|let)-?\d")
-_COUNTED = re.compile(r"(mirna|microrna|mir)[ _.]?\d\d?")
+_FIRST_OF_SEVERAL = re.compile(r"(mirna|microrna|mir)[ _.]?1")
 _TITLE_ROWS = 30
 
 
@@ -29,7 +29,8 @@ def first_row(table: Table, chosen: Iterable[object], header: bool | None) -> tu
     if header is not False:
         for i in reversed(full[: full.index(data)]) if data is not None else full:
             keys = set(map(header_key, top[i]))
-            if keys & named or all(keys & HEADER_RANKS[role].keys() for role in ("mirna", "disease")):
+            has_both = all(keys & HEADER_RANKS[role].keys() for role in ("mirna", "disease"))
+            if keys & named or has_both or _heads_counted_columns(top[i]):
                 return i, True
     # A first row with an odd name is still data if it has a number, a miRNA, a disease or a name that recurs.
     above = [i for i in full if data is not None and i < data]
@@ -52,10 +53,16 @@ def first_row(table: Table, chosen: Iterable[object], header: bool | None) -> tu
 
 
 def _has_mirna(row: list[str]) -> bool:
-    # Beside a header, "miRNA 1" is the first column of miRNAs, not miR-1.
-    is_headed = any(header_key(cell).startswith("disease") and is_header_word(cell) for cell in row)
-    return any(
-        looks_like_mirna(cell) and not (is_headed and _COUNTED.fullmatch(folded(cell))) for cell in row
+    return any(map(looks_like_mirna, row)) and not _heads_counted_columns(row)
+
+
+def _heads_counted_columns(row: list[str]) -> bool:
+    """Beside a header for diseases, "miRNA 1" is the first column of miRNAs, and not miR-1."""
+    cells = [cell for cell in row if cell.strip() and header_role(cell) != "disease"]
+    return (
+        len(cells) < filled(row)
+        and any(_FIRST_OF_SEVERAL.fullmatch(folded(cell)) for cell in cells)
+        and all(is_text(cell) and not looks_like_disease(cell) for cell in cells)
     )
 
 

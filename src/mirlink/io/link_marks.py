@@ -10,6 +10,7 @@ from mirlink.io.tables import Table
 from mirlink.io.vocabulary import header_key, header_role
 
 _SIGN = re.compile(r"\s*(pos|neg)", re.IGNORECASE)
+_WEIGHT = re.compile(r"^(score|weight|strength|n)$")
 _SIGNED = re.compile(r"associat|interact|relat|correlat|link|value")
 # Headers above yes and no, or zeros, that describe a link and do not deny it.
 _ATTRIBUTE = re.compile(
@@ -22,6 +23,11 @@ def is_label(column: Column) -> bool:
     """Whether a column with a header such as `label` holds marks or counts, and not something else."""
     values = _values(column)
     return not _is_sign(column) and (_are_marks(values) or _are_counts(values))
+
+
+def is_only_an_amount(column: Column) -> bool:
+    """Whether a label column's header leaves room for another column to mark the links."""
+    return header_key(column.header).startswith(("value", "freq", "count", "class"))
 
 
 def unheaded_label(table: Table, start: int, spare: list[Column], first_name: int) -> int | None:
@@ -38,7 +44,11 @@ def unheaded_label(table: Table, start: int, spare: list[Column], first_name: in
         says = set(map(yes_or_no, values))
         is_mixed = {True, False} <= says and _are_marks(values)
         # Before the names, numbers from 0 are those of the rows.
-        may_count = is_lone or (column.position > first_name and not column.header)
+        may_count = (
+            is_lone
+            or _WEIGHT.search(header_key(column.header))
+            or (column.position > first_name and not column.header)
+        )
         has_zeros = (may_count and _are_counts(values)) or (
             header_role(column.header) == "label" and 0 in map(number, values)
         )

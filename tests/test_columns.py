@@ -213,3 +213,8 @@ def test_the_ontology_tells_which_names_are_diseases(load, text):
 def test_a_counted_header_is_no_pair(load, header):
     assert pairs_of(load(f"{header}|Glioma,miR-1|Asthma,miR-3")) == LINKS
     assert pairs_of(load("miR1,Glioma,target|miR3,Asthma,target")) == {("miR1", "Glioma"), ("miR3", "Asthma")}
+
+
+def test_pmids_never_stand_in_for_missing_mirnas(load):
+    with pytest.raises(InputError, match="which column holds the miRNAs"):
+        load("disease,References (PMID)|Glioma,15737576")

@@ -99,9 +99,12 @@ def named_columns(chosen: Mapping[str, Choice]) -> dict[str, str | int]:
     }
 
 
+def _is_binary(column: Column) -> bool:
+    return bool(column.sample) and {*map(number, column.sample)} <= {0, 1}
+
+
 def _refuse_matrix(table: Table, start: int, roles: dict[str, int], content: list[Column]) -> None:
-    marked = [column for column in content if column.sample and {*map(number, column.sample)} <= {0, 1}]
-    if len(marked) > 1 and not {*AXES} <= roles.keys():
+    if sum(map(_is_binary, content)) > 1 and not {*AXES} <= roles.keys():
         raise table.unclear(
             start,
             "this looks like a matrix, which may hold text only in its first row and column",
@@ -195,6 +198,11 @@ def _by_content(
             "Give one pair to a row, under the headers 'mirna' and 'disease'",
         )
 
+    def add_pmids(cited: list[int]) -> None:
+        if "pmid" not in roles and cited:
+            roles["pmid"] = cited[0]
+
+    add_pmids([i for i in free(_looks_like_pmid) if _CITING_HEADER.search(content[i].header)])
     if "mirna" not in roles and (mirnas := free(looks_like_mirna)):
         roles["mirna"] = mirnas[0]
     if "mirna" not in roles:
@@ -219,9 +227,7 @@ def _by_content(
         if not found or is_listed or (len(likely or texts) > 1 and (has_header or not likely)):
             raise ambiguous("disease")
         roles["disease"] = found[0]
-    cited = [i for i in free(_looks_like_pmid) if not has_header or _CITING_HEADER.search(content[i].header)]
-    if "pmid" not in roles and cited:
-        roles["pmid"] = cited[0]
+    add_pmids([] if has_header else free(_looks_like_pmid))
 
 
 def _lists_more(diseases: Column, following: Column) -> bool:

@@ -118,3 +118,32 @@ def test_a_rescaled_or_thinly_veiled_matrix_is_refused(small, disguise):
     given = disguise(small.gaussian("mirna").to_numpy(), small.functional().to_numpy(), noise + noise.T)
     with pytest.raises(InputError, match="leak"):
         Dataset(small.associations, ontology=small.ontology, mirna_similarity=given).for_protocol("strict")
+
+
+@pytest.mark.parametrize("edit", ["merge_loci", "category", "name_map", "reindex"])
+def test_merging_or_dropping_names_does_not_hide_a_derived_matrix(small, edit):
+    loci = {name: f"hsa-mir-{i // 2}-{i % 2 + 1}" for i, name in enumerate(small.mirnas)}
+    records = small.records.assign(mirna=lambda own: own["mirna"].map(loci))
+    records["category"] = np.where(np.arange(len(records)) % 3, "kept", "other")
+    whole = Dataset.from_records(records, ontology=small.ontology)
+    gaps = np.logical_or.outer(*[np.arange(whole.shape[1]) < 12] * 2) & ~np.eye(whole.shape[1], dtype=bool)
+    filled = whole.semantic().mask(gaps, whole.gaussian("disease"))
+    options = {
+        "merge_loci": {"merge_loci": True},
+        "category": {"category": "kept"},
+        "name_map": {"name_map": {f"hsa-mir-{i}-2": "hsa-mir-0-1" for i in range(20)}},
+    }
+    data = Dataset.from_records(records, disease_similarity=filled, **options.get(edit, {}))
+    if edit == "reindex":
+        data = data.reindex(data.mirnas[::2]).reindex(diseases=data.diseases[::-1])
+    with pytest.warns(MirlinkWarning, match="disease_similarity"):
+        strict = data.for_protocol("strict").supplied("disease_similarity")
+    assert_array_equal(strict, filled.mask(gaps).loc[data.diseases, data.diseases])
+
+
+def test_merged_names_inherit_their_derived_entries(small):
+    merged = dict.fromkeys(small.diseases[1:5], small.diseases[0])
+    data = Dataset.from_records(small.records, disease_similarity=small.gaussian("disease"), name_map=merged)
+    with pytest.warns(MirlinkWarning, match="disease_similarity"):
+        strict = data.for_protocol("strict").supplied("disease_similarity")
+    assert np.isnan(off_diagonal(strict.to_numpy())).all()

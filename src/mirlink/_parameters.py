@@ -17,3 +17,9 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf, *, w
         return
     limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
     raise InputError(f"{name} must be a {'whole ' if whole else ''}number {limits}; got {value!r}.")
+
+
+def check_axis(axis: object) -> None:
+    """Refuse anything but the name of a side."""
+    if axis not in ("mirna", "disease"):
+        raise InputError(f"axis must be 'mirna' or 'disease'; got {axis!r}.")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from mirlink._resources import require_memory
 from mirlink._types import Axis, Bools
@@ -31,6 +32,15 @@ class Account(NamedTuple):
     def axis(self, axis: Axis) -> pd.Index:
         """The labels of one side, in order."""
         return pd.Index(list(dict.fromkeys(self.labels[axis].values())), tupleize_cols=False)
+
+    def members(self, axis: Axis, other: "Account") -> sparse.csr_array:
+        """Our labels × those of another account of the same source: above 0 where they share a name."""
+        names, sides = self.labels[axis], (self.axis(axis), other.axis(axis))
+        cells = [
+            side.get_indexer([account.labels[axis][name] for name in names])
+            for side, account in zip(sides, (self, other), strict=True)
+        ]
+        return sparse.csr_array((np.ones(len(names)), tuple(cells)), shape=tuple(map(len, sides)))
 
     def kept(self) -> pd.DataFrame:
         """The rows that stayed, with labels in place of names."""

@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from mirlink import similarity
 from mirlink._fingerprints import digest
 from mirlink._independence import derived_entries
 from mirlink._matrices import aligned_similarity, binary, both_triangles, read_only, unique_labels
+from mirlink._parameters import check_axis
 from mirlink._resources import require_memory
 from mirlink._types import Axis, Bools, Floats, Ints, StrPath
 from mirlink.account import Account
@@ -21,6 +23,7 @@ from mirlink.fold import Fold
 from mirlink.io.assembly import SIMILARITY_AXIS, Assembly, Inputs, as_mirbase, as_ontology
 from mirlink.io.frames import frame_source
 from mirlink.io.hints import Hints
+from mirlink.io.source import AXES
 from mirlink.io.vocabulary import disease_test
 from mirlink.matching import DiseaseMatcher, MirnaMatcher, label_matcher
 from mirlink.mirbase import MirBase
@@ -88,6 +91,9 @@ class Dataset:
         # The data set whose functional similarity this one and its folds keep, under the published protocol.
         self._frozen: Dataset | None = None
         self._is_strict = False
+        # The data set whose names were merged or dropped to give this one, and for each axis which of its
+        # labels (columns) went into which of ours (rows). A supplied similarity may be of its pairs.
+        self._origin: tuple[Dataset, dict[Axis, sparse.csr_array]] | None = None
         self._cache: dict[Hashable, Any] = {}
         self._label_cache: dict[Hashable, Any] = {}
 
@@ -108,6 +114,9 @@ class Dataset:
         data = cls(parts.associations, **parts.annotations)
         data._records, data._account = parts.records, parts.account
         data._sources, data._renamed = parts.files, parts.renamed
+        if parts.unedited is not None:
+            members = {axis: parts.account.members(axis, parts.unedited.account) for axis in AXES}
+            data._origin = cls._assembled(parts.unedited), members
         return data
 
     def __repr__(self) -> str:
@@ -180,17 +189,16 @@ class Dataset:
 
     def labels(self, axis: Axis) -> pd.Index:
         """The names along "mirna" or "disease"."""
-        if axis not in ("mirna", "disease"):
-            raise InputError(f"axis must be 'mirna' or 'disease'; got {axis!r}.")
+        check_axis(axis)
         return self._mirnas if axis == "mirna" else self._diseases
 
     def locate(self, axis: Axis, name: object) -> Ints:
-        """The position of the label that a user's `name` stands for, or those of a miRNA's several loci."""
+        """The position of the label `name`, or else those of the labels that a user means by it."""
         labels = self.labels(axis)
         if not isinstance(name, Hashable):
             raise InputError(f"Expected the name of one {axis}; got {name!r}.")
         found = (
-            [labels.get_loc(name)] if name in labels else self._matcher(axis).closest(self._label(axis, name))
+            [labels.get_loc(name)] if name in labels else self._matcher(axis).queried(self._label(axis, name))
         )
         if found:
             return np.array(sorted(found), dtype=np.intp)
@@ -291,7 +299,7 @@ class Dataset:
 
     def gaussian(self, axis: Axis) -> pd.DataFrame:
         """Gaussian profile similarity of the miRNAs or the diseases."""
-        self.labels(axis)
+        check_axis(axis)
         profiles = self._known if axis == "mirna" else self._known.T
         return self._labelled(self.cached(("gaussian", axis), lambda: similarity.gaussian(profiles)), axis)
 
@@ -305,7 +313,7 @@ class Dataset:
             unknown = np.isnan(values)
             return np.where(unknown, self.gaussian(axis).to_numpy(), values) if unknown.any() else values
 
-        self.labels(axis)
+        check_axis(axis)
         return self._labelled(self.cached(("integrated", axis, method), compute), axis)
 
     def _labelled(self, values: Floats, axis: Axis) -> pd.DataFrame:
@@ -356,7 +364,10 @@ class Dataset:
         )
 
     def _on_labels(self, mirnas: pd.Index, diseases: pd.Index) -> "Dataset":
-        old = {"mirna": self._mirnas.get_indexer(mirnas), "disease": self._diseases.get_indexer(diseases)}
+        old: dict[Axis, Ints] = {
+            "mirna": self._mirnas.get_indexer(mirnas),
+            "disease": self._diseases.get_indexer(diseases),
+        }
 
         def take(values: Any, rows: Ints, columns: Ints, fill: Any) -> Any:
             return read_only(np.pad(values, (0, 1), constant_values=fill)[np.ix_(rows, columns)])
@@ -378,7 +389,18 @@ class Dataset:
             },
             _frozen=self._frozen and self._frozen.reindex(mirnas, diseases),
             _label_cache={},
+            _origin=self._as_origin(old),
         )
+
+    def _as_origin(self, kept: dict[Axis, Ints]) -> "tuple[Dataset, dict[Axis, sparse.csr_array]] | None":
+        keeps_all = all((kept[axis] >= 0).sum() == n for axis, n in zip(AXES, self.shape, strict=True))
+        if self._is_strict or not self._supplied or (keeps_all and self._origin is None):
+            return None
+        # A new label's position, -1, picks the row of zeros.
+        picks = {
+            axis: sparse.eye_array(n + 1, n, format="csr") for axis, n in zip(AXES, self.shape, strict=True)
+        }
+        return self, {axis: picks[axis][kept[axis]] for axis in AXES}
 
     def _derive(self, **changes: Any) -> "Dataset":
         derived = object.__new__(type(self))
@@ -388,27 +410,33 @@ class Dataset:
         return derived
 
     def _strict(self) -> "Dataset":
-        supplied = {name: m for name, m in self._supplied.items() if name != "functional_similarity"}
-        rebuilt = self._derive(_supplied=supplied, _frozen=None)
-        independent = {}
-        for name, values in supplied.items():
-            axis = SIMILARITY_AXIS[name]
-            derived = derived_entries(
-                values, self.gaussian(axis).to_numpy(), rebuilt._functional_forms(axis), name
-            )
-            if derived.any():
+        independent = {name: m for name, m in self._supplied.items() if name != "functional_similarity"}
+        label_cache = self._label_cache
+        for name, values in independent.items():
+            if (derived := self._derived(name)).any():
                 warnings.warn(
                     f"{derived.mean():.0%} of {name} was computed from these associations. "
                     "Strict validation treats those entries as unknown.",
                     MirlinkWarning,
                     stacklevel=5,
                 )
-                values = read_only(np.where(derived, np.nan, values))
-            independent[name] = values
-        unchanged = all(independent[name] is values for name, values in supplied.items())
-        return rebuilt._derive(
-            _supplied=independent, _is_strict=True, _label_cache=self._label_cache if unchanged else {}
+                independent[name], label_cache = read_only(np.where(derived, np.nan, values)), {}
+        return self._derive(
+            _supplied=independent, _frozen=None, _origin=None, _is_strict=True, _label_cache=label_cache
         )
+
+    def _derived(self, name: str) -> Bools:
+        """The entries of a supplied similarity that were computed from these pairs, or from their origin."""
+        axis, values = SIMILARITY_AXIS[name], self._supplied[name]
+        inherited = np.zeros(values.shape, dtype=bool)
+        if self._origin is not None:
+            origin, members = self._origin
+            inherited = members[axis] @ origin._derived(name) @ members[axis].T > 0
+            np.fill_diagonal(inherited, False)
+        supplied = {own: m for own, m in self._supplied.items() if own != "functional_similarity"}
+        functional = self._derive(_supplied=supplied, _frozen=None)._functional_forms(axis)
+        remaining = np.where(inherited, np.nan, values)
+        return inherited | derived_entries(remaining, self.gaussian(axis).to_numpy(), functional, name)
 
     def _functional_forms(self, axis: Axis) -> Iterable[Floats]:
         """The functional similarities that someone could have computed from these pairs."""

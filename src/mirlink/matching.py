@@ -30,6 +30,8 @@ class DiseaseMatcher:
         found = self._index.exact(name).positions or (term and self._index.exact(term.name).positions)
         return set(found) if found else self.every(name)
 
+    queried = closest
+
     def every(self, name: object) -> set[int]:
         """All labels that stand for the same disease as `name`."""
         term, spelled = self._term(name), self._index.find(name).positions
@@ -66,6 +68,12 @@ class MirnaMatcher:
             or {label for label in found if self._names[label] == self._current(name)}
             or found
         )
+
+    def queried(self, name: object) -> set[int]:
+        """The `closest` labels, and the loci of those that name none."""
+        closest = self.closest(name)
+        names = {self._names[label] for label in closest}
+        return closest | {own for own in self.every(name) if self._names[own]._replace(locus="") in names}
 
     def every(self, name: object) -> set[int]:
         """All labels that `name` may stand for."""

@@ -1,12 +1,14 @@
 """Joins a source of pairs with its annotations and similarities into the parts of a data set."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from mirlink._types import Axis, StrPath
 from mirlink.account import Account
+from mirlink.errors import InputError
 from mirlink.io.labelling import Rules, label_source
 from mirlink.io.mirbase import read_mirbase
 from mirlink.io.name_lists import read_name_map
@@ -34,6 +36,8 @@ class Assembly(NamedTuple):
     files: dict[str, str]
     #: What stands for each folded name that the user mapped, or that loading replaced.
     renamed: dict[Axis, dict[str, Hashable]]
+    #: The same source with nothing merged or dropped, if a supplied similarity may be of those pairs.
+    unedited: "Assembly | None" = None
 
 
 class Inputs:
@@ -81,8 +85,19 @@ class Inputs:
         return {SIMILARITY_AXIS[name]: own[0].frame.index for name, own in self._supplied.items()}
 
     def assemble(self, source: Source) -> Assembly:
-        ontology, mirbase = self._rules.ontology, self._rules.mirbase
-        account = label_source(source, self._rules)
+        plain, unedited = (
+            Rules(self._rules.ontology, self._rules.mirbase, None, {}, False, False, "keep"),
+            None,
+        )
+        if self._supplied.keys() - {"functional_similarity"} and self._rules != plain:
+            # A similarity that lacks some of the source's names was not computed from it.
+            with suppress(InputError):
+                unedited = self._assemble(source._replace(rows=source.rows.copy(), notes=[]), plain)
+        return self._assemble(source, self._rules)._replace(unedited=unedited)
+
+    def _assemble(self, source: Source, rules: Rules) -> Assembly:
+        ontology, mirbase = rules.ontology, rules.mirbase
+        account = label_source(source, rules)
         annotations: dict[str, Any] = {"ontology": ontology, "mirbase": mirbase}
         files = {}
         for name, matrices in self._supplied.items():
@@ -90,7 +105,7 @@ class Inputs:
             if any(matrix.file for matrix in matrices):
                 files[name] = ", ".join(matrix.file for matrix in matrices if matrix.file)
         renamed = {
-            axis: {**self._rules.name_map, **{folded(old): new for old, new in labels.items() if old != new}}
+            axis: {**rules.name_map, **{folded(old): new for old, new in labels.items() if old != new}}
             for axis, labels in account.labels.items()
         }
         return Assembly(*account.assemble(), account, annotations, files, renamed)

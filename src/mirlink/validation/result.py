@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirlink._parameters import check_number
+from mirlink._parameters import check_axis, check_number
 from mirlink._threads import in_threads
 from mirlink._types import Axis, Floats, Ints, StrPath
 from mirlink.errors import InputError
@@ -217,8 +217,7 @@ class Result:
 
     def by_degree(self, axis: Axis = "disease") -> pd.DataFrame:
         """Figures by how many training pairs the held-out pair's "disease" or "mirna" had."""
-        if axis not in ("mirna", "disease"):
-            raise InputError(f"axis must be 'mirna' or 'disease'; got {axis!r}.")
+        check_axis(axis)
         bands = np.digitize(self._tests[f"{axis}_degree"], list(_DEGREE_BANDS.values())) - 1
         tests = np.bincount(bands, minlength=len(_DEGREE_BANDS))
         table = {f"{axis}_degree": list(_DEGREE_BANDS), "tests": tests} | {

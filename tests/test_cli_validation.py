@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import mirlink
 from mirlink.cli import main
+from mirlink.cli.model_options import build_model
 from tests.validation_cases import CUT_OFF, records, walk
 
 WALK = "tests.validation_cases:walk"
@@ -144,3 +145,24 @@ def test_no_output_replaces_an_input(tmp_path, line):
     printed = run(line)
     assert printed.exit_code == 2 and "the same file" in printed.stderr
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("false", False), ("TRUE", True), ("NULL", None), ("none", "none")]
+)
+def test_truth_values_in_other_languages_spellings(text, value):
+    assert build_model("builtins:dict", [f"flag={text}"]) == {"flag": value}
+
+
+def test_a_list_of_models_may_hold_parameters():
+    compared = table(["compare", "--model", "popularity,l1 alpha=0.1, rlsmda"]).set_index("model")
+    expected = mirlink.evaluate(mirlink.L1Graph(alpha=0.1), mirlink.load("pairs.csv"), mirlink.KFold())
+    assert set(compared.index) == {"Popularity", "L1Graph", "RLSMDA"}
+    assert compared.loc[["L1Graph"], "auc_local"].iloc[0] == pytest.approx(expected.auc_local)
+
+
+def test_a_model_with_no_global_curve_has_a_local_one():
+    assert "--table local-roc" in run("evaluate --model rwrmda --table roc").stderr
+    curve = table("evaluate --model rwrmda --table local-roc")
+    expected = mirlink.evaluate(mirlink.baselines.RWRMDA(), mirlink.load("pairs.csv"), mirlink.KFold())
+    assert np.trapezoid(curve["tpr"], curve["fpr"]) == pytest.approx(expected.auc_local)

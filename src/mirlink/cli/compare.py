@@ -55,7 +55,10 @@ def command(
 
 
 def _build_models(text: str) -> list[Any]:
-    if "=" in text:
-        name, *settings = text.split()
-        return [build_model(name, settings)]
-    return [build_model(name) for name in text.replace(",", " ").split()]
+    models: list[tuple[str, list[str]]] = []
+    for word in text.split():
+        if "=" in word and models:
+            models[-1][1].append(word.rstrip(","))
+        else:
+            models += [(name, []) for name in word.split(",") if name]
+    return [build_model(*model) for model in models]

@@ -27,6 +27,7 @@ _TABLES: dict[str, Callable[["mirlink.Result"], "pd.DataFrame"]] = {
     "mirna-degrees": lambda result: result.by_degree("mirna"),
     "repeats": lambda result: result.by_repeat(),
     "roc": lambda result: result.roc_curve(),
+    "local-roc": lambda result: result.roc_curve("local"),
     "precision-recall": lambda result: result.precision_recall_curve(),
 }
 
@@ -90,6 +91,8 @@ def command(
         data = load_data()
         result = validation.run(mirlink.evaluate, built, data)
     _log.info(result.description)
+    if table in ("roc", "precision-recall") and not result.provenance["model"]["compares_across_diseases"]:
+        _log.warning(f"{result.name}'s scores do not compare across diseases: use --table local-roc.")
     # Files come first, since a closed pipe ends the command.
     if save:
         result.save(save)

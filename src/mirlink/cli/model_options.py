@@ -14,6 +14,8 @@ from mirlink.errors import InputError, UnknownNameError
 from mirlink.models.registry import MODELS
 
 MODEL_HELP = f"{', '.join(MODELS)}, or package.module:Name."
+# As R, MATLAB and JSON spell them. Left as text, "false" would be true.
+_WORDS = {"true": True, "false": False, "null": None}
 
 settings_option = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", help="A model parameter, such as alpha=0.1."
@@ -53,7 +55,8 @@ def _parse_setting(setting: str) -> tuple[str, Any]:
     name, equals, text = setting.partition("=")
     if not equals:
         raise InputError(f"--set takes NAME=VALUE; got {setting!r}.")
+    name, text = name.strip(), text.strip()
     try:
-        return name.strip(), ast.literal_eval(text.strip())
+        return name, ast.literal_eval(text)
     except (ValueError, SyntaxError):
-        return name.strip(), text.strip()
+        return name, _WORDS.get(text.lower(), text)

@@ -233,3 +233,38 @@ def test_state_that_folds_share_is_named():
         pairs(lambda known: memo.setdefault("similarity", known @ known.T) @ known)
     with pytest.warns(MirlinkWarning, match="changed 'Caching.similarity'"):
         pairs(Caching())
+
+
+class PassingOn(mirlink.L1Graph):
+    def __init__(self, extra=1, **settings):
+        super().__init__(**settings)
+        self.extra = extra
+
+
+def test_parameters_that_a_copy_would_lose_are_refused():
+    with pytest.raises(InputError, match=r"takes \*\*settings"):
+        pairs(PassingOn(alpha=0.001))
+
+
+class Shaped(mirlink.Model):
+    def __init__(self, shape=None):
+        self.shape = shape
+
+    def _score(self, data):
+        return self.shape(walk(data.known.astype(float)))
+
+
+def test_a_subclass_has_its_scores_checked():
+    np.testing.assert_array_equal(Shaped(pd.DataFrame).fit(DATA).scores_, Shaped(np.array).fit(DATA).scores_)
+    with pytest.raises(InputError, match="Transpose them"):
+        Shaped(np.transpose).fit(DATA)
+    with pytest.raises(InputError, match="NaN scores"):
+        Shaped(lambda scores: scores * np.nan).fit(DATA).rank(top=3)
+
+
+def test_a_case_study_refits_a_model_whose_parameters_changed():
+    model = Shaped(np.array).fit(DATA)
+    assert model.is_fitted_to(DATA)
+    model.set_params(shape=np.negative)
+    studies = (mirlink.case_study(own, DATA, DATA.diseases[0]) for own in (model, Shaped(np.negative)))
+    pd.testing.assert_frame_equal(*(study.candidates for study in studies))

@@ -13,7 +13,8 @@ from mirlink._resources import limit_threads, serial_blas
 from mirlink._types import Axis, Floats, Ints
 from mirlink.dataset import Dataset, as_dataset
 from mirlink.errors import InputError
-from mirlink.models.candidates import list_candidates
+from mirlink.models.candidates import asked_about, list_candidates
+from mirlink.models.scores import aligned_scores
 
 
 class Model(BaseEstimator):
@@ -34,7 +35,8 @@ class Model(BaseEstimator):
         """Score all pairs of a `Dataset`, or of a bare miRNA × disease matrix."""
         data = as_dataset(data)
         with self._threads():
-            scores = self._score(data)
+            scores = aligned_scores(self._score(data), data)
+        self._fitted_settings = {name: own for name, own in vars(self).items() if name == name.strip("_")}
         self.data_ = data
         self.scores_ = pd.DataFrame(scores, index=data.mirnas, columns=data.diseases, copy=False)
         return self
@@ -52,7 +54,18 @@ class Model(BaseEstimator):
         Columns are `rank`, `mirna`, `disease`, `score` and `known_via`; ties are in label order. Implied
         pairs are left out, and counted in `.attrs["implied_left_out"]`, unless `include_implied`.
         """
-        return list_candidates(*self._query(disease, mirna), top=top, include_implied=include_implied)
+        return list_candidates(
+            *self._query(disease, mirna),
+            asked=asked_about(disease, mirna),
+            top=top,
+            include_implied=include_implied,
+        )
+
+    def is_fitted_to(self, data: Dataset) -> bool:
+        """Whether `scores_` are those of this very data set, and of the parameters as they are now."""
+        return getattr(self, "data_", None) is data and all(
+            getattr(self, name, ...) is value for name, value in getattr(self, "_fitted_settings", {}).items()
+        )
 
     def _score(self, data: Dataset) -> Floats:
         raise NotImplementedError

@@ -15,16 +15,35 @@ logger = logging.getLogger(__name__)
 
 
 def list_candidates(
-    data: Dataset, scores: Floats, rows: Ints, columns: Ints, *, top: int | None, include_implied: bool
+    data: Dataset,
+    scores: Floats,
+    rows: Ints,
+    columns: Ints,
+    *,
+    asked: Axis | None,
+    top: int | None,
+    include_implied: bool,
 ) -> pd.DataFrame:
-    """The unknown pairs among `rows` × `columns`, best first."""
+    """The unknown pairs among `rows` × `columns`, best first.
+
+    The labels on the side that was `asked` about stand for one name. A partner known under any of them is
+    known, and each other partner is listed once, under the label that scores it best.
+    """
     if top is not None:
         check_number("top", top, 1, whole=True)
     if include_implied not in (True, False):
         raise InputError(f"include_implied must be True or False; got {include_implied!r}.")
     rows, columns = _in_label_order(data, "mirna", rows), _in_label_order(data, "disease", columns)
-    i, j = np.nonzero(~data.known[np.ix_(rows, columns)])
-    order = np.argsort(-scores[rows[i], columns[j]], kind="stable")
+    box = np.ix_(rows, columns)
+    listed = ~data.known[box]
+    if np.isnan(own := scores[box])[listed].any():
+        raise InputError("The model gave NaN scores, which cannot be ranked.")
+    if asked is not None:
+        axis = 0 if asked == "mirna" else 1
+        best = np.indices(own.shape, sparse=True)[axis] == own.argmax(axis=axis, keepdims=True)
+        listed = best & listed.all(axis=axis, keepdims=True)
+    i, j = np.nonzero(listed)
+    order = np.argsort(-own[i, j], kind="stable")
     rows, columns = rows[i[order]], columns[j[order]]
     implied = data.cached("implied_pairs", lambda: implied_pairs(data))[rows, columns]
 
@@ -47,6 +66,11 @@ def list_candidates(
     )
     table.attrs["implied_left_out"] = left_out
     return table
+
+
+def asked_about(disease: object, mirna: object) -> Axis | None:
+    """The side that a query names, if any."""
+    return "disease" if disease is not None else "mirna" if mirna is not None else None
 
 
 def note_left_out(count: int, log: logging.Logger) -> None:

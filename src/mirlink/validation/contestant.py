@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
-from mirlink._matrices import examples, numeric
 from mirlink._types import Floats
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.models.base import Model
 from mirlink.models.popularity import Popularity
+from mirlink.models.scores import aligned_scores
 from mirlink.validation.plan import Plan
 
 _log = logging.getLogger(__name__)
@@ -75,6 +74,10 @@ class Contestant:
         return aligned_scores(scores, training)
 
     def _unfitted(self, model: Any) -> Any:
+        if hidden := _unnamed_parameters(type(model)):
+            raise InputError(
+                f"{self.name} takes **{hidden}, which its copies would lose. Name each parameter in __init__."
+            )
         if hasattr(model, "fit") and not hasattr(model, "get_params") and _is_fitted(model):
             model = self._rebuilt(model)
         try:
@@ -109,36 +112,15 @@ class Contestant:
             raise InputError(f"Cannot build {self.name}: {error}. Pass a new instance.") from None
 
 
-def aligned_scores(scores: Any, data: Dataset) -> Floats:
-    """A model's scores as a contiguous array in the order of `data`. Labels, if there are any, decide."""
-    if scores is None:
-        raise InputError("A function that is a model must return a miRNA × disease matrix of scores.")
-    if isinstance(scores, pd.DataFrame) and scores.shape == data.shape:
-        for axis, (given, wanted) in enumerate(zip(scores.axes, (data.mirnas, data.diseases), strict=True)):
-            if given.equals(wanted):
-                continue
-            if given.is_unique and (order := given.get_indexer(wanted)).min() >= 0:
-                if not isinstance(given, pd.RangeIndex) or given.step != 1:
-                    scores = scores.take(order, axis=axis)
-            elif not given.equals(pd.RangeIndex(len(given))):
-                raise InputError(
-                    f"The {('row', 'column')[axis]} labels of the scores do not match the data: "
-                    f"they lack {examples(wanted.difference(given, sort=False))}."
-                )
-    if isinstance(scores, np.ma.MaskedArray):
-        scores = np.ma.filled(scores.astype(float), np.nan)
-    array = np.ascontiguousarray(numeric(scores, "The scores"), dtype=np.float64)
-    if array.shape != data.shape:
-        hint = " Transpose them." if array.shape[::-1] == data.shape else ""
-        raise InputError(
-            f"The scores must be {data.shape[0]} miRNAs × {data.shape[1]} diseases; "
-            f"got {array.shape[0]} × {array.shape[1]}.{hint}"
-        )
-    return array
-
-
 def _copy(model: Any) -> Any:
     return clone(model) if hasattr(model, "get_params") else copy.deepcopy(model)
+
+
+def _unnamed_parameters(cls: Any) -> str | None:
+    """The name of a constructor's ** argument, if scikit-learn's `get_params` is to read that constructor."""
+    if getattr(cls, "get_params", None) is BaseEstimator.get_params and cls.__init__ is not object.__init__:
+        return inspect.getfullargspec(inspect.unwrap(cls.__init__)).varkw
+    return None
 
 
 def _is_fitted(model: Any) -> bool:

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from mirlink._matrices import examples
 from mirlink._parameters import check_number
@@ -14,7 +16,7 @@ from mirlink._types import Ints
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.fold import Fold
-from mirlink.loci import locus_groups
+from mirlink.loci import locus_groups, parse_mirna
 from mirlink.validation.plan import Plan
 
 _log = logging.getLogger(__name__)
@@ -142,12 +144,15 @@ class _NewLabel(Split):
 
 @dataclass(frozen=True)
 class NewDisease(_NewLabel):
-    """Holds out all pairs of each disease in turn: of a `sample` of them, or of `n_folds` groups."""
+    """Holds out all pairs of each disease in turn: of a `sample` of them, or of `n_folds` groups.
+
+    The labels of one disease are held out together.
+    """
 
     unit = "disease"
 
     def plan(self, data: Dataset) -> Plan:
-        return self._plan(data, np.nonzero(data.known)[1])
+        return self._plan(data, _disease_units(data)[np.nonzero(data.known)[1]])
 
     def in_words(self) -> str:
         return self._in_words("disease")
@@ -157,7 +162,7 @@ class NewDisease(_NewLabel):
 class NewMirna(_NewLabel):
     """Holds out all pairs of each miRNA in turn: of a `sample` of miRNAs, or of `n_folds` groups of them.
 
-    With `group_loci`, a miRNA's loci are held out together.
+    Its former and current names are held out together, and with `group_loci` so are its loci.
     """
 
     _: KW_ONLY
@@ -277,13 +282,25 @@ def _first_reports(data: Dataset) -> pd.Series:
 
 
 def _mirna_units(data: Dataset, group_loci: bool) -> Ints:
-    return locus_groups(data.mirnas) if group_loci else np.arange(data.shape[0])
+    """A number per label, the same for the names of one miRNA."""
+    names = [(data.mirbase is not None and data.mirbase.current_name(name)) or name for name in data.mirnas]
+    return locus_groups(names) if group_loci else pd.Series(map(parse_mirna, names)).factorize()[0]
+
+
+def _disease_units(data: Dataset) -> Ints:
+    """A number per label, the same for the names of one disease."""
+    matches = data.match("disease", data.diseases).values()
+    same = np.array([(own, other) for own, others in enumerate(matches) for other in (own, *others)])
+    graph = sparse.coo_array((np.ones(len(same)), tuple(same.T)))
+    units: Ints = csgraph.connected_components(graph, directed=False)[1]
+    return units
 
 
 def _pair_units(data: Dataset, group_loci: bool) -> Ints:
     """A number from 0 per known pair, the same for pairs that must share a fold."""
     rows, columns = np.nonzero(data.known)
-    return np.unique(_mirna_units(data, group_loci)[rows] * data.shape[1] + columns, return_inverse=True)[1]
+    mirnas = _mirna_units(data, group_loci)[rows] if group_loci else rows
+    return np.unique(mirnas * data.shape[1] + columns, return_inverse=True)[1]
 
 
 def _one_by_one(data: Dataset, units: Ints, sample: int | None, random_state: int) -> Plan:

@@ -15,7 +15,7 @@ from mirlink._types import Bools, Floats, Ints
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError, UnknownNameError
 from mirlink.models.base import Model
-from mirlink.models.candidates import list_candidates
+from mirlink.models.candidates import asked_about, list_candidates
 from mirlink.models.stacked import relations
 from mirlink.models.stacked.newcomers import with_newcomers
 from mirlink.models.stacked.reasons import supporting_pairs
@@ -90,7 +90,15 @@ class StackedRanker(Model):
                 with self._threads():
                     residuals[ranked] = _beyond_popularity(scores, data.known, ranked)
             scores = residuals[ranked]
-        return list_candidates(data, scores, rows, columns, top=top, include_implied=include_implied)
+        return list_candidates(
+            data,
+            scores,
+            rows,
+            columns,
+            asked=asked_about(disease, mirna),
+            top=top,
+            include_implied=include_implied,
+        )
 
     def explain(self, mirna: Any, disease: Any, *, top: int = 5) -> pd.DataFrame:
         """The known pairs that speak for this one, strongest first.

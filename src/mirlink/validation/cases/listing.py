@@ -5,7 +5,6 @@ import logging
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -39,10 +38,7 @@ class OutsideModel(Model):
         return copy.copy(self)
 
     def _score(self, data: Dataset) -> Floats:
-        scores = self.contestant.fit_scores(data)
-        if np.isnan(scores[~data.known]).any():
-            raise InputError(f"{self.contestant.name} gave NaN scores, which cannot be ranked.")
-        return scores
+        return self.contestant.fit_scores(data)
 
 
 def rank_queries(
@@ -50,7 +46,7 @@ def rank_queries(
 ) -> Iterator[Listing]:
     """Each query's list: from one fit or, given a protocol for `hiding`, from a fit of its own."""
     if hiding is None:
-        fitted = model if getattr(model, "data_", None) is data else clone(model).fit(data)
+        fitted = model if model.is_fitted_to(data) else clone(model).fit(data)
         yield from (_rank(fitted, query, data, options) for query in queries)
         return
     for query in queries:

@@ -1,15 +1,19 @@
 """The diseases and miRNAs that a study lists candidates for."""
 
+import logging
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mirlink._types import Axis
+from mirlink._matrices import examples
+from mirlink._types import Axis, Ints
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.fold import Fold
+
+logger = logging.getLogger(__name__)
 
 
 class Query(NamedTuple):
@@ -23,13 +27,16 @@ class Query(NamedTuple):
     def title(self) -> str:
         return ", ".join(map(str, self.labels))
 
+    def every_label(self, data: Dataset) -> Ints:
+        """The positions of its labels, and of all others of the same disease or miRNA."""
+        own = np.flatnonzero(data.labels(self.axis).isin(self.labels))
+        return np.unique(np.concatenate([own, *data.match(self.axis, self.labels).values()]))
+
     def pairs(self, data: Dataset) -> Fold:
-        """All its known pairs, under any label of the same disease or miRNA."""
-        asked = np.array([label in self.labels for label in data.labels(self.axis)])
-        for positions in data.match(self.axis, self.labels).values():
-            asked[positions] = True
-        rows, columns = np.nonzero(data.known & (asked[:, None] if self.axis == "mirna" else asked))
-        return Fold(rows, columns)
+        """All its known pairs, under any of those labels."""
+        cells = np.nonzero(data.known)
+        asked = np.isin(cells[0 if self.axis == "mirna" else 1], self.every_label(data))
+        return Fold(cells[0][asked], cells[1][asked])
 
 
 def resolve_queries(
@@ -53,6 +60,16 @@ def resolve_queries(
         for name in names:
             labels = tuple(data.labels(axis)[data.locate(axis, name)])
             queries.setdefault((axis, labels), Query(axis, name, labels))
+    for query in queries.values():
+        if others := [
+            own for own in data.labels(query.axis)[query.every_label(data)] if own not in query.labels
+        ]:
+            logger.info(
+                "%s is also recorded as %s. merge_synonyms and merge_loci (--merge-synonyms, --merge-loci) "
+                "join such labels.",
+                query.title,
+                examples(others),
+            )
     return list(queries.values()), data
 
 

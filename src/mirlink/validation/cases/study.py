@@ -91,7 +91,7 @@ def case_study(
         cells[source], sources[source] = match_evidence(records, labelled)
         logger.info("%s: %s", source, sources[source])
     if hide_known:
-        cells["hidden pairs"] = _hidden_records(data, queries)
+        cells["hidden pairs"] = _hidden_records(labelled, queries)
         sources["hidden pairs"] = "The known pairs that the model did not see."
     confirmed = np.zeros(labelled.shape, dtype=bool)
     for own in cells.values():
@@ -120,13 +120,15 @@ def case_study(
 
 
 def _hidden_records(data: Dataset, queries: list[Query]) -> pd.DataFrame:
-    hidden = np.zeros(data.shape, dtype=bool)
-    for fold in (query.pairs(data) for query in queries):
-        hidden[fold.rows, fold.columns] = True
-    records = data.records
+    """Each query's hidden pairs, under its own labels whichever label they were recorded under."""
+    records, parts = data.records, []
     rows, columns = positions(records, data)
     cells = pd.DataFrame({"row": rows, "column": columns, "pmid": records["pmid"].array})
-    return cells[hidden[rows, columns]].drop_duplicates()
+    for query in queries:
+        side = "row" if query.axis == "mirna" else "column"
+        hidden = cells[cells[side].isin(query.every_label(data))]
+        parts += [hidden.assign(**{side: own}) for own in data.labels(query.axis).get_indexer(query.labels)]
+    return pd.concat(parts).drop_duplicates()
 
 
 def _warn_of_gaps(queries: list[Query], confirmed: Bools, data: Dataset) -> None:

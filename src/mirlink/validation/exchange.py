@@ -16,10 +16,11 @@ from mirlink.errors import InputError, MissingFileError
 from mirlink.io.files import read_bytes
 from mirlink.io.matrices import has_names, letters, read_matrix
 from mirlink.io.output import write_table
+from mirlink.models.scores import aligned_scores
 from mirlink.names import distinct
 from mirlink.similarity import check_method
 from mirlink.validation import storage
-from mirlink.validation.contestant import Contestant, aligned_scores
+from mirlink.validation.contestant import Contestant
 from mirlink.validation.evaluation import prepare, run_contestants
 from mirlink.validation.plan import Plan
 from mirlink.validation.provenance import first_difference

@@ -606,6 +606,8 @@ def test_a_failed_formula_is_no_name(sheet, save):
     ("result", "stale", "refused"),
     [
         ("<v />", True, True),  # openpyxl
+        ("<v />", False, True),
+        ("<v></v>", False, True),
         ("<v>0</v>", True, True),  # XlsxWriter
         ("", False, True),
         ("<v>1</v>", False, False),  # a spreadsheet
@@ -628,6 +630,15 @@ def test_a_formula_counts_only_once_calculated(tmp_path, result, stale, refused)
             mirlink.load(path)
     else:
         assert mirlink.load(path).known.tolist() == [[True, True], [False, True]]
+
+
+def test_only_the_formulas_of_the_sheet_in_use_matter(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="openpyxl") as book:
+        pd.DataFrame([["Total", "=SUM(M!B:B)"]]).to_excel(book, sheet_name="Notes & sums")
+        MATRIX.to_excel(book, sheet_name="M")
+    assert pairs_of(mirlink.load(tmp_path / "a.xlsx:M")) == PAIRS
+    with pytest.raises(InputError, match="cell C2 of 'Notes & sums'"):
+        mirlink.load(tmp_path / "a.xlsx:Notes & sums")
 
 
 def test_sheets(tmp_path):

@@ -13,7 +13,7 @@ from mirlink._types import StrPath
 from mirlink.errors import InputError, MirlinkError, UnknownNameError
 from mirlink.io import files
 from mirlink.io.tables import Table, split_lines
-from mirlink.io.workbooks import checked_members
+from mirlink.io.workbooks import check_formulas, checked_members
 
 _LINES_OF_NOTES = 20
 _PART = re.compile(r"(.+?\.(?:mat|xls[xmb]?|ods)(?:\.gz)?):(.+)", re.IGNORECASE)
@@ -105,7 +105,8 @@ def _choose(name: str, kind: str, choices: Sequence[str], part: str | None, usua
 def _sheet(content: bytes, name: str, part: str | None, usual: str | None) -> Table:
     from python_calamine import CalamineWorkbook
 
-    has_merges = not content.startswith(b"PK") or "content.xml" not in checked_members(content, name)
+    members = checked_members(content, name) if content.startswith(b"PK") else []
+    has_merges = "content.xml" not in members
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     used = book.sheet_names if part is None else [_choose(name, "sheet", book.sheet_names, part)]
     sheets = {title: book.get_sheet_by_name(title, load_merged_cells=has_merges) for title in used}
@@ -113,6 +114,8 @@ def _sheet(content: bytes, name: str, part: str | None, usual: str | None) -> Ta
     # Beside the one table, a few lines in a single column are notes.
     tables = [title for title in used if sheets[title].width > 1 or sheets[title].height > _LINES_OF_NOTES]
     sheet = sheets[_choose(name, "sheet", tables if len(tables) == 1 else used, None, usual)]
+    if "xl/workbook.xml" in members:
+        check_formulas(content, sheet.name, name)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A cell merged downwards belongs to each of its rows.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():

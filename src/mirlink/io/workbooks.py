@@ -1,6 +1,7 @@
 """Refuses the zipped workbooks that the reader would misread, or could not hold."""
 
 import io
+import posixpath
 import re
 import zipfile
 
@@ -11,9 +12,11 @@ from mirlink.io import files
 MAX_SHEET_CELLS = 10**8
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"')
-# Its cell, and the start of its stored result, if it has one.
-_FORMULA = re.compile(rb'c r="(\w+)"[^<>]*><(?:\w+:)?f\b[^<>]*>(?:[^<]*</(?:\w+:)?f>)?(<(?:\w+:)?v\b)?')
-_RESULTS_ARE_STALE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
+# Its cell, whether that holds text, the tag of its stored result, and that result's first letter.
+_FORMULA = re.compile(
+    rb'c r="(\w+)"(?:[^<>]*( t="str"))?[^<>]*><(?:\w+:)?f\b[^<>]*>(?:[^<]*</(?:\w+:)?f>)?'
+    rb"(<(?:\w+:)?v\b[^<>]*>([^<])?)?"
+)
 
 
 def checked_members(content: bytes, name: str) -> list[str]:
@@ -23,18 +26,17 @@ def checked_members(content: bytes, name: str) -> list[str]:
         members = archive.namelist()
         if not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(members):
             raise InputError(f"{name} is a zip archive, not a workbook. Unpack it, and pass the file inside.")
-        stale = "xl/workbook.xml" in members and _RESULTS_ARE_STALE.search(archive.read("xl/workbook.xml"))
         for member in members:
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                sheet = archive.read(member)
-                _check_extent(sheet, name)
-                _check_formulas(sheet, name, stale=bool(stale))
+                _check_extent(archive, member, name)
         return members
 
 
-def _check_extent(sheet: bytes, name: str) -> None:
+def _check_extent(archive: zipfile.ZipFile, member: str, name: str) -> None:
     """A sheet is read as a full rectangle, so one far cell could take all memory."""
-    cells = _DIMENSION.findall(sheet, 0, 4096) or _CELL.findall(sheet)
+    with archive.open(member) as sheet:
+        start = sheet.read(4096)
+        cells = _DIMENSION.findall(start) or _CELL.findall(start + sheet.read())
     rows = max((int(row) for _, row in cells), default=0)
     letters = max(((len(column), column) for column, _ in cells), default=(0, b""))[1]
     columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
@@ -45,11 +47,21 @@ def _check_extent(sheet: bytes, name: str) -> None:
         )
 
 
-def _check_formulas(sheet: bytes, name: str, *, stale: bool) -> None:
+def check_formulas(content: bytes, title: str, name: str) -> None:
     """Libraries that write formulas store a blank or 0 as each result, which would read as "no link"."""
-    for formula in _FORMULA.finditer(sheet) if b"f>" in sheet else ():
-        if stale or not formula[2]:
+    from defusedxml.ElementTree import fromstring
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        book = fromstring(archive.read("xl/workbook.xml"))
+        entry = next(own for own in book.iterfind("{*}sheets/{*}sheet") if own.get("name") == title)
+        key = next(value for attribute, value in entry.items() if attribute.endswith("}id"))
+        links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+        sheet = archive.read(posixpath.join("/xl", target).lstrip("/"))
+    stale = any(own.get("fullCalcOnLoad") in ("1", "true") for own in book.iterfind("{*}calcPr"))
+    for cell, is_text, stored, letter in _FORMULA.findall(sheet) if b"f>" in sheet else ():
+        if stale or not (letter or (is_text and stored)):
             raise InputError(
-                f"{name} has a formula that was never calculated, in cell {formula[1].decode()}. "
+                f"{name} has a formula that was never calculated, in cell {cell.decode()} of {title!r}. "
                 "Recalculate and save it in a spreadsheet, or write values in place of formulas."
             )

@@ -138,3 +138,18 @@ def test_category_c_has_every_line_of_the_tree(data_dir):
     assert (len(by_heading), data.associations[by_heading].sum().sum()) == (328, 6194)
     assert all(disease in mesh for disease in data.diseases)
     assert sum(data.report.rows.values()) == 10381
+
+
+def test_obo_in_its_rarer_forms(read):
+    ontology = read(
+        '[Term]\nid: X:1\nname: "Floppy" infant syndrome\nxref: MESH:D008175 "A description"\n\n'
+        '[Term]\nid: X:1\nsynonym: "hypotonia" EXACT []\n'
+    )
+    (term,) = ontology.terms
+    assert term.name == '"Floppy" infant syndrome'
+    assert [ontology.resolve(name) for name in (term.name, "D008175", "hypotonia")] == [term] * 3
+
+
+def test_xml_in_an_unread_encoding(read):
+    with pytest.raises(InputError, match="multi-byte"):
+        read('<?xml version="1.0" encoding="shift_jis"?><DescriptorRecordSet/>')

@@ -20,7 +20,8 @@ _TREE_NUMBERS = re.compile(rf"{_TREE_NUMBER}(?:\s*[|;,]\s*{_TREE_NUMBER})*")
 _TREE_LINE = re.compile(rf'^([^;\n]+);[ \xa0"]*({_TREE_NUMBER})[ \xa0\t";,]*$', re.MULTILINE)
 _DESCRIPTOR = re.compile(r"D\d{6}(?:\d{3})?")
 _XML_START = re.compile(rb"\W*(\?xml|DOCTYPE Descriptor|DescriptorRecord)")
-_OBO_TAG = re.compile(r'\s*(\w+):\s*(?:"((?:[^"\\]|\\.)*)"(.*)|((?:[^!{\\]|\\.)*))')
+_OBO_TAG = re.compile(r'\s*(\w+):(?:(?<=synonym:)\s*"((?:[^"\\]|\\.)*)"(.*)|((?:[^!{\\]|\\.)*))')
+_MESH_XREF = re.compile(r"ME?SH[^:]*:\s*(\S+)", re.IGNORECASE)
 # MeSH is 13 levels deep. Memory grows with the square of a tree number's length.
 _MAX_DEPTH = 64
 _MAX_RECORD_BYTES = 20 * 10**6
@@ -169,19 +170,24 @@ def _xml_records(chunk: bytes, stream: IO[bytes], path: StrPath) -> Iterator[Ele
         parser.close()
     except defusedxml.DefusedXmlException:
         raise InputError(f"{path} declares XML entities, which are not read. MeSH has none.") from None
-    except (ParseError, LookupError) as error:
+    except InputError:
+        raise
+    except (ParseError, LookupError, ValueError) as error:
         raise InputError(f"{path} is damaged or incomplete XML: {error}.") from None
 
 
 def _obo_terms(lines: list[str], path: StrPath) -> Iterator[Term]:
+    terms: dict[str, dict[str, list[str]]] = {}
     for number, tags in _obo_stanzas(lines):
-        if tags.get("is_obsolete") == ["true"]:
-            continue
         if "id" not in tags:
             raise InputError(f"{path}, line {number}: this [Term] has no id.")
-        mesh_ids = [
-            ref.partition(":")[2] for ref in tags.get("xref", []) if ref.upper().startswith(("MSH", "MESH"))
-        ]
+        # A term may be spread over several stanzas.
+        for tag, values in tags.items():
+            terms.setdefault(tags["id"][0], {}).setdefault(tag, []).extend(values)
+    for tags in terms.values():
+        if "true" in tags.get("is_obsolete", ()):
+            continue
+        mesh_ids = [found[1] for ref in tags.get("xref", []) if (found := _MESH_XREF.match(ref))]
         yield Term(
             tags.get("name", tags["id"])[0],
             tags["id"][0],

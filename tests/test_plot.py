@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import mirlink
 from mirlink import plot
-from mirlink.errors import InputError
+from mirlink.errors import InputError, MirlinkWarning
 
 matplotlib.use("agg")
 
@@ -70,4 +70,12 @@ def test_what_cannot_be_drawn_is_refused(comparison, ax):
     with pytest.raises(InputError, match="scope"):
         plot.roc(result, scope="all", ax=ax)
     with pytest.raises(InputError, match="not defined"):
+        plot.per_disease(result.popularity, ax=ax)
+
+
+def test_a_missing_curve_is_explained(small, ax):
+    result = mirlink.evaluate(mirlink.baselines.RWRMDA(), small, mirlink.KFold(2))
+    with pytest.warns(MirlinkWarning, match="RWRMDA is not drawn"):
+        plot.roc(result, ax=ax)
+    with pytest.raises(InputError, match="compares a model with popularity"):
         plot.per_disease(result.popularity, ax=ax)

@@ -4,10 +4,12 @@ Each function takes a `Result`, a `Comparison` or a list of results from the sam
 on a new figure one journal column wide, and returns the axes.
 """
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
-from mirlink.errors import InputError
+from mirlink.errors import InputError, MirlinkWarning
 from mirlink.report import charts
+from mirlink.validation.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,17 +19,29 @@ __all__ = ["per_disease", "precision_recall", "roc"]
 
 def roc(results: Any, *, scope: str = "global", ax: "Axes | None" = None) -> "Axes":
     """ROC curves of the "global", "local" or "within_mirna" ranks."""
-    return _draw(charts.roc(charts.results_of(results), scope), ax, "lower right")
+    return _draw(charts.roc(_with_curves(results, scope), scope), ax, "lower right")
 
 
 def precision_recall(results: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Precision against recall, among all unknown pairs."""
-    return _draw(charts.precision_recall(charts.results_of(results)), ax, "upper right")
+    return _draw(charts.precision_recall(_with_curves(results, "global")), ax, "upper right")
 
 
 def per_disease(results: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Each disease's AUC against popularity's: the model is better above the diagonal."""
-    return _draw(charts.per_disease(charts.results_of(results)), ax, "lower right")
+    found = charts.results_of(results)
+    if all(result.popularity is result for result in found):
+        raise InputError("This plot compares a model with popularity. Pass another model's result.")
+    return _draw(charts.per_disease(found), ax, "lower right")
+
+
+def _with_curves(results: Any, scope: str) -> list[Result]:
+    found = charts.results_of(results)
+    for result in found:
+        if scope != "local" and not result.provenance["model"]["compares_across_diseases"]:
+            message = f"{result.name} is not drawn: its scores compare only within a disease (scope='local')."
+            warnings.warn(message, MirlinkWarning, stacklevel=3)
+    return found
 
 
 def _draw(chart: charts.Chart, ax: "Axes | None", corner: Any) -> "Axes":

@@ -1,6 +1,7 @@
 """Supplied similarities that secretly hold the associations must not reach a strict fold."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -147,3 +148,37 @@ def test_merged_names_inherit_their_derived_entries(small):
     with pytest.warns(MirlinkWarning, match="disease_similarity"):
         strict = data.for_protocol("strict").supplied("disease_similarity")
     assert np.isnan(off_diagonal(strict.to_numpy())).all()
+
+
+@pytest.mark.parametrize("derive", [lambda data: data.gaussian("mirna"), Dataset.functional])
+def test_a_derived_matrix_cut_to_the_kept_names_is_forgotten(small, derive):
+    records = small.records.assign(category=np.where(np.arange(len(small.records)) % 5, "other", "kept"))
+    kept = Dataset.from_records(records, category="kept").mirnas
+    cut = derive(Dataset.from_records(records)).loc[kept, kept]
+    assert len(kept) < small.shape[0]
+    data = Dataset.from_records(records, category=np.array(["kept", "kept"]), mirna_similarity=cut)
+    with pytest.warns(MirlinkWarning, match="mirna_similarity"):
+        assert np.isnan(off_diagonal(data.for_protocol("strict").mirna_similarity.to_numpy())).all()
+
+
+def test_a_matrix_derived_between_two_edits_is_forgotten(data_dir):
+    load = partial(
+        mirlink.load,
+        data_dir / "hmdd/hmdd_v2.txt.gz",
+        ontology=mirlink.read_ontology(data_dir / "mesh/mtrees2018.bin"),
+        unmatched="drop",
+    )
+    data = load(merge_loci=True, mirna_similarity=load().gaussian("mirna"))
+    with pytest.warns(MirlinkWarning, match="mirna_similarity"):
+        assert np.isnan(off_diagonal(data.for_protocol("strict").mirna_similarity.to_numpy())).all()
+
+
+def test_edits_that_need_each_other_still_load(small):
+    own = {f"own {i}": name for i, name in enumerate(small.diseases)}
+    records = small.records.replace({"disease": {name: mine for mine, name in own.items()}})
+    data = Dataset.from_records(
+        records, ontology=small.ontology, name_map=own, unmatched="drop", disease_similarity=small.semantic()
+    )
+    assert_array_equal(
+        data.for_protocol("strict").semantic(), small.semantic().loc[data.diseases, data.diseases]
+    )

@@ -1,9 +1,11 @@
 """Finds the entries of a supplied similarity that were computed from the associations themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from mirlink._types import Bools, Floats
 from mirlink.errors import InputError
@@ -15,24 +17,49 @@ _SAMPLE = 200_000
 _SAME_ORDER = 0.9
 
 
-def derived_entries(supplied: Floats, gaussian: Floats, functional: Iterable[Floats], what: str) -> Bools:
-    """Where `supplied` repeats the Gaussian similarity, at any bandwidth, or a functional one."""
-    tolerance = _rounding(supplied)
-    derived = np.zeros(supplied.shape, dtype=bool)
-    candidates = [gaussian, *functional]
-    for candidate in (*candidates, _at_fitted_bandwidth(supplied, gaussian, tolerance)):
-        if _agrees_beyond_chance(np.where(derived, np.nan, supplied), candidate, tolerance):
-            derived |= _gaps(np.abs(supplied - candidate) <= tolerance, supplied)
-    remaining = np.where(derived, np.nan, supplied)
-    if _mirrors_equal_profiles(remaining, gaussian == 1):
-        derived[:] = True
-    elif any(_is_disguised(remaining, candidate, tolerance) for candidate in candidates):
-        raise InputError(
-            f"{what} is a rescaling or a blend of a similarity computed from these associations, which "
-            "would leak held-out pairs. Pass only its independent part, or use protocol='published'."
-        )
+class View(NamedTuple):
+    """A supplied similarity beside those that one version of the associations gives.
+
+    `members` is our labels × this version's, above 0 where one went into the other; None if they are ours.
+    """
+
+    supplied: Floats
+    gaussian: Floats
+    functional: list[Floats]
+    members: sparse.csr_array | None = None
+
+
+def derived_entries(views: Sequence[View], what: str) -> Bools:
+    """Where the supplied similarity repeats a Gaussian one, at any bandwidth, or a functional one."""
+    copies = [_copied(view) for view in views]
+    derived: Bools = np.logical_or.reduce(
+        [_through(view.members, copied) for view, copied in zip(views, copies, strict=True)]
+    )
+    for (supplied, gaussian, functional, members), copied in zip(views, copies, strict=True):
+        is_open = _through(None if members is None else members.T, ~derived) & ~copied
+        remaining, tolerance = np.where(is_open, supplied, np.nan), _rounding(supplied)
+        if _mirrors_equal_profiles(remaining, gaussian == 1):
+            derived[:] = True
+        elif any(_is_disguised(remaining, candidate, tolerance) for candidate in (gaussian, *functional)):
+            raise InputError(
+                f"{what} is a rescaling or a blend of a similarity computed from these associations, which "
+                "would leak held-out pairs. Pass only its independent part, or use protocol='published'."
+            )
     np.fill_diagonal(derived, False)
     return derived
+
+
+def _through(members: sparse.sparray | None, entries: Bools) -> Bools:
+    return entries if members is None else members @ entries @ members.T > 0
+
+
+def _copied(view: View) -> Bools:
+    supplied, gaussian, tolerance = view.supplied, view.gaussian, _rounding(view.supplied)
+    copied = np.zeros(supplied.shape, dtype=bool)
+    for candidate in (gaussian, *view.functional, _at_fitted_bandwidth(supplied, gaussian, tolerance)):
+        if _agrees_beyond_chance(np.where(copied, np.nan, supplied), candidate, tolerance):
+            copied |= _gaps(np.abs(supplied - candidate) <= tolerance, supplied)
+    return copied
 
 
 def _rounding(values: Floats) -> float:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from html import escape
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from scipy import sparse
 
 from mirlink import similarity
 from mirlink._fingerprints import digest
-from mirlink._independence import derived_entries
+from mirlink._independence import View, derived_entries
 from mirlink._matrices import aligned_similarity, binary, both_triangles, read_only, unique_labels
 from mirlink._parameters import check_axis
 from mirlink._resources import require_memory
@@ -32,6 +32,8 @@ from mirlink.names import folded
 from mirlink.ontology import Ontology
 
 T = TypeVar("T")
+#: A data set whose names were merged or dropped to give another, and each axis's `View.members`.
+Origin: TypeAlias = tuple["Dataset", dict[Axis, sparse.csr_array]]
 
 
 class Dataset:
@@ -91,9 +93,8 @@ class Dataset:
         # The data set whose functional similarity this one and its folds keep, under the published protocol.
         self._frozen: Dataset | None = None
         self._is_strict = False
-        # The data set whose names were merged or dropped to give this one, and for each axis which of its
-        # labels (columns) went into which of ours (rows). A supplied similarity may be of its pairs.
-        self._origin: tuple[Dataset, dict[Axis, sparse.csr_array]] | None = None
+        # A supplied similarity may have been computed from the pairs of any of these.
+        self._origins: list[Origin] = []
         self._cache: dict[Hashable, Any] = {}
         self._label_cache: dict[Hashable, Any] = {}
 
@@ -114,9 +115,10 @@ class Dataset:
         data = cls(parts.associations, **parts.annotations)
         data._records, data._account = parts.records, parts.account
         data._sources, data._renamed = parts.files, parts.renamed
-        if parts.unedited is not None:
-            members = {axis: parts.account.members(axis, parts.unedited.account) for axis in AXES}
-            data._origin = cls._assembled(parts.unedited), members
+        data._origins = [
+            (cls._assembled(origin), {axis: parts.account.members(axis, origin.account) for axis in AXES})
+            for origin in parts.less_edited
+        ]
         return data
 
     def __repr__(self) -> str:
@@ -389,18 +391,20 @@ class Dataset:
             },
             _frozen=self._frozen and self._frozen.reindex(mirnas, diseases),
             _label_cache={},
-            _origin=self._as_origin(old),
+            _origins=[] if self._is_strict or not self._supplied else self._origins_of(old),
         )
 
-    def _as_origin(self, kept: dict[Axis, Ints]) -> "tuple[Dataset, dict[Axis, sparse.csr_array]] | None":
-        keeps_all = all((kept[axis] >= 0).sum() == n for axis, n in zip(AXES, self.shape, strict=True))
-        if self._is_strict or not self._supplied or (keeps_all and self._origin is None):
-            return None
-        # A new label's position, -1, picks the row of zeros.
+    def _origins_of(self, kept: dict[Axis, Ints]) -> list[Origin]:
+        """The origins of a data set with our labels at these positions, and new ones at -1."""
         picks = {
-            axis: sparse.eye_array(n + 1, n, format="csr") for axis, n in zip(AXES, self.shape, strict=True)
+            axis: sparse.eye_array(n + 1, n, format="csr")[kept[axis]]
+            for axis, n in zip(AXES, self.shape, strict=True)
         }
-        return self, {axis: picks[axis][kept[axis]] for axis in AXES}
+        drops_any = any(pick.nnz < pick.shape[1] for pick in picks.values())
+        return [(self, picks)] * drops_any + [
+            (origin, {axis: picks[axis] @ members[axis] for axis in AXES})
+            for origin, members in self._origins
+        ]
 
     def _derive(self, **changes: Any) -> "Dataset":
         derived = object.__new__(type(self))
@@ -413,7 +417,9 @@ class Dataset:
         independent = {name: m for name, m in self._supplied.items() if name != "functional_similarity"}
         label_cache = self._label_cache
         for name, values in independent.items():
-            if (derived := self._derived(name)).any():
+            axis = SIMILARITY_AXIS[name]
+            views = [self._view(name), *(data._view(name, members[axis]) for data, members in self._origins)]
+            if (derived := derived_entries(views, name)).any():
                 warnings.warn(
                     f"{derived.mean():.0%} of {name} was computed from these associations. "
                     "Strict validation treats those entries as unknown.",
@@ -422,21 +428,14 @@ class Dataset:
                 )
                 independent[name], label_cache = read_only(np.where(derived, np.nan, values)), {}
         return self._derive(
-            _supplied=independent, _frozen=None, _origin=None, _is_strict=True, _label_cache=label_cache
+            _supplied=independent, _frozen=None, _origins=[], _is_strict=True, _label_cache=label_cache
         )
 
-    def _derived(self, name: str) -> Bools:
-        """The entries of a supplied similarity that were computed from these pairs, or from their origin."""
-        axis, values = SIMILARITY_AXIS[name], self._supplied[name]
-        inherited = np.zeros(values.shape, dtype=bool)
-        if self._origin is not None:
-            origin, members = self._origin
-            inherited = members[axis] @ origin._derived(name) @ members[axis].T > 0
-            np.fill_diagonal(inherited, False)
+    def _view(self, name: str, members: sparse.csr_array | None = None) -> View:
+        axis = SIMILARITY_AXIS[name]
         supplied = {own: m for own, m in self._supplied.items() if own != "functional_similarity"}
-        functional = self._derive(_supplied=supplied, _frozen=None)._functional_forms(axis)
-        remaining = np.where(inherited, np.nan, values)
-        return inherited | derived_entries(remaining, self.gaussian(axis).to_numpy(), functional, name)
+        functional = list(self._derive(_supplied=supplied, _frozen=None)._functional_forms(axis))
+        return View(supplied[name], self.gaussian(axis).to_numpy(), functional, members)
 
     def _functional_forms(self, axis: Axis) -> Iterable[Floats]:
         """The functional similarities that someone could have computed from these pairs."""

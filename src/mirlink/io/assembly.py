@@ -36,8 +36,8 @@ class Assembly(NamedTuple):
     files: dict[str, str]
     #: What stands for each folded name that the user mapped, or that loading replaced.
     renamed: dict[Axis, dict[str, Hashable]]
-    #: The same source with nothing merged or dropped, if a supplied similarity may be of those pairs.
-    unedited: "Assembly | None" = None
+    #: The same source with some or all of the merging and dropping left undone.
+    less_edited: "tuple[Assembly, ...]" = ()
 
 
 class Inputs:
@@ -85,23 +85,24 @@ class Inputs:
         return {SIMILARITY_AXIS[name]: own[0].frame.index for name, own in self._supplied.items()}
 
     def assemble(self, source: Source) -> Assembly:
-        plain, unedited = (
-            Rules(self._rules.ontology, self._rules.mirbase, None, {}, False, False, "keep"),
-            None,
-        )
-        if self._supplied.keys() - {"functional_similarity"} and self._rules != plain:
-            # A similarity that lacks some of the source's names was not computed from it.
+        whole, less_edited = self._assemble(source, self._rules, is_final=True), []
+        # Strict validation must recognise a similarity that was computed before some of the edits.
+        for rules in self._rules.lesser() if self._supplied.keys() - {"functional_similarity"} else ():
+            # Without its name map, say, a source may have no pairs left to compute one from.
             with suppress(InputError):
-                unedited = self._assemble(source._replace(rows=source.rows.copy(), notes=[]), plain)
-        return self._assemble(source, self._rules)._replace(unedited=unedited)
+                less_edited.append(self._assemble(source, rules, is_final=False))
+        return whole._replace(less_edited=tuple(less_edited))
 
-    def _assemble(self, source: Source, rules: Rules) -> Assembly:
+    def _assemble(self, source: Source, rules: Rules, *, is_final: bool) -> Assembly:
         ontology, mirbase = rules.ontology, rules.mirbase
-        account = label_source(source, rules)
+        own = source._replace(rows=source.rows.copy(), notes=[*source.notes])
+        account = label_source(own, rules, check_map=is_final)
         annotations: dict[str, Any] = {"ontology": ontology, "mirbase": mirbase}
         files = {}
         for name, matrices in self._supplied.items():
-            annotations[name] = on_labels(matrices, SIMILARITY_AXIS[name], account, ontology, mirbase)
+            annotations[name] = on_labels(
+                matrices, SIMILARITY_AXIS[name], account, ontology, mirbase, may_lack=not is_final
+            )
             if any(matrix.file for matrix in matrices):
                 files[name] = ", ".join(matrix.file for matrix in matrices if matrix.file)
         renamed = {

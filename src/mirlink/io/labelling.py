@@ -2,9 +2,10 @@
 
 import re
 import warnings
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from collections import ChainMap, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,22 @@ class Rules:
             asked = "Merging synonyms" if self.merge_synonyms else "Dropping unmatched names"
             raise InputError(f"{asked} needs an ontology or miRBase to match the names to.")
 
+    def lesser(self) -> Iterator["Rules"]:
+        """These rules with each choice of their edits undone."""
+        edits: list[tuple[bool, dict[str, Any]]] = [
+            (self.category is not None, {"category": None}),
+            (bool(self.name_map), {"name_map": {}}),
+            (self.merge_synonyms, {"merge_synonyms": False}),
+            (self.merge_loci, {"merge_loci": False}),
+            (self.unmatched == "drop", {"unmatched": "keep"}),
+        ]
+        undoings = [undoing for is_made, undoing in edits if is_made]
+        for count in range(1, len(undoings) + 1):
+            for chosen in combinations(undoings, count):
+                yield replace(self, **ChainMap(*chosen))
 
-def label_source(source: Source, rules: Rules) -> Account:
+
+def label_source(source: Source, rules: Rules, *, check_map: bool) -> Account:
     """What becomes of every row and name of `source`."""
     rows = source.rows
     if rules.category is not None:
@@ -59,7 +74,7 @@ def label_source(source: Source, rules: Rules) -> Account:
         labels[axis] = {name: _renamed(name, axis, rules) for name in names}
         if axis not in source.listed:
             labels[axis] = _one_spelling(labels[axis], counts.tolist(), axis)
-    if rules.name_map:
+    if rules.name_map and check_map:
         _check_name_map({folded(name) for own in labels.values() for name in own}, source, rules)
     if rules.unmatched == "drop":
         for axis, known, where in (
@@ -102,7 +117,7 @@ def _check_name_map(names: set[str], source: Source, rules: Rules) -> None:
         f"The first column of the name map has none of the names in {source.name}, "
         "so it renames only queries and evidence.",
         MirlinkWarning,
-        stacklevel=5,
+        stacklevel=6,
     )
 
 

@@ -94,14 +94,23 @@ def _square(given: Any, what: str) -> Supplied:
 
 
 def on_labels(
-    matrices: list[Supplied], axis: Axis, account: Account, ontology: Ontology | None, mirbase: MirBase | None
+    matrices: list[Supplied],
+    axis: Axis,
+    account: Account,
+    ontology: Ontology | None,
+    mirbase: MirBase | None,
+    *,
+    may_lack: bool,
 ) -> Floats:
-    """The mean of `matrices` where any is known, in the order of the labels. Merged names take their mean."""
+    """The mean of `matrices` where any is known, in the order of the labels. Merged names take their mean.
+
+    A label that a matrix lacks is an error or, if it `may_lack`, unknown.
+    """
     names = defaultdict(list)
     for name, label in account.labels[axis].items():
         names[label].append(name)
     aligned = [
-        _merged(matrix.frame.to_numpy(), _members(matrix, axis, names, account, ontology, mirbase))
+        _merged(matrix.frame.to_numpy(), _members(matrix, axis, names, account, ontology, mirbase, may_lack))
         for matrix in matrices
     ]
     if len(aligned) == 1:
@@ -118,6 +127,7 @@ def _members(
     account: Account,
     ontology: Ontology | None,
     mirbase: MirBase | None,
+    may_lack: bool,
 ) -> list[list[int]]:
     """For each label, the rows of `matrix` that belong to it."""
     own = matrix.frame.index
@@ -147,7 +157,7 @@ def _members(
             members[label] = matcher.closest(label) or {
                 row for name in names[label] for row in matcher.closest(name)
             }
-        if missing := [label for label in lacking if not members[label]]:
+        if not may_lack and (missing := [label for label in lacking if not members[label]]):
             raise InputError(
                 f"The labels of {matrix.what} do not match the {PLURAL[axis]}: "
                 f"they lack {examples(missing)}. "
@@ -158,8 +168,8 @@ def _members(
 
 
 def _merged(values: Floats, members: list[list[int]]) -> Floats:
-    flat = np.concatenate(members)
-    if len(flat) == len(members):
+    flat = np.array([row for rows in members for row in rows], dtype=np.intp)
+    if all(len(rows) == 1 for rows in members):
         return values[np.ix_(flat, flat)]
     start = np.cumsum([0, *map(len, members)])
     groups = sparse.csr_array((np.ones(len(flat)), flat, start), shape=(len(members), len(values)))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mirlink._independence import derived_entries
+from mirlink._independence import View, derived_entries
 from mirlink._types import Axis, Floats
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError, MirlinkWarning
@@ -62,8 +62,8 @@ def _numbers(matrix: Any, data: Dataset) -> Floats:
 def _is_derived(matrix: Any, data: Dataset, axis: Axis) -> bool:
     if matrix.dtype == bool or matrix.shape != (len(data.labels(axis)),) * 2:
         return False
-    functional = (data.functional(method).to_numpy() for method in SEMANTIC_METHODS if axis == "mirna")
+    functional = [data.functional(method).to_numpy() for method in SEMANTIC_METHODS if axis == "mirna"]
     try:
-        return bool(derived_entries(matrix, data.gaussian(axis).to_numpy(), functional, "It").any())
+        return bool(derived_entries([View(matrix, data.gaussian(axis).to_numpy(), functional)], "It").any())
     except InputError:
         return True

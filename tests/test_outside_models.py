@@ -268,3 +268,16 @@ def test_a_case_study_refits_a_model_whose_parameters_changed():
     model.set_params(shape=np.negative)
     studies = (mirlink.case_study(own, DATA, DATA.diseases[0]) for own in (model, Shaped(np.negative)))
     pd.testing.assert_frame_equal(*(study.candidates for study in studies))
+
+
+def test_a_changed_inner_model_needs_a_new_fit():
+    class Wrapping(mirlink.Model):
+        def __init__(self, inner=None):
+            self.inner = inner
+
+        def _score(self, data):
+            return self.inner.fit(data).scores_
+
+    model = Wrapping(mirlink.L1Graph()).fit(DATA)
+    assert model.is_fitted_to(DATA)
+    assert not model.set_params(inner__alpha=5.0).is_fitted_to(DATA)

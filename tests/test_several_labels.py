@@ -83,13 +83,54 @@ def test_a_new_disease_is_hidden_under_every_label(split):
     assert pairs.loc[pairs["disease"].isin(["Belly Growth", "Gastric Neoplasms"]), "fold"].nunique() == 1
 
 
-def test_a_new_mirna_is_hidden_under_its_former_name_too():
-    mirbase = MirBase([Precursor("hsa-mir-451a", "MI0000001")], {"MI0000001": ["hsa-mir-451"]})
-    labels = ["hsa-mir-451", "hsa-mir-451a", "hsa-mir-16-1", "hsa-mir-16-2"]
-    data = mirlink.Dataset(pd.DataFrame(np.eye(4), index=labels), mirbase=mirbase)
-    assert mirlink.evaluate(mirlink.Popularity(), data, mirlink.NewMirna()).pairs["fold"].tolist() == [
-        1,
-        1,
-        2,
-        3,
-    ]
+def test_an_interval_needs_several_diseases_and_not_just_labels():
+    data = DATA.reindex(diseases=["Belly Growth", "Gastric Neoplasms", "Gout"])
+    result = mirlink.evaluate(mirlink.Popularity(), data, mirlink.NewDisease(1))
+    assert set(result.pairs["disease"]) == {"Belly Growth", "Gastric Neoplasms"}
+    assert result.intervals().loc["auc_local", ["low", "high"]].isna().all()
+
+
+def test_a_pair_implied_under_any_label_is_left_out():
+    ontology = mirlink.Ontology(
+        [Term("Gout", tree_numbers=("C05",)), Term("Toe Gout", tree_numbers=("C05.1",))]
+    )
+    data = mirlink.Dataset(
+        DATA.associations.rename(columns={"Gout": "Toe Gout"}).assign(Gout=0), ontology=ontology
+    )
+    model = mirlink.Popularity().fit(data)
+    assert "Gout" not in set(model.rank(mirna="miR-16")["disease"])
+    assert (
+        model.rank(mirna="miR-16", include_implied=True).set_index("disease").at["Gout", "known_via"]
+        == "Toe Gout"
+    )
+
+
+def test_hidden_pairs_confirm_only_their_own_list():
+    alone, both = (
+        mirlink.case_study(mirlink.Popularity(), DATA, mirna=names, hide_known=True)
+        for names in (["hsa-mir-16-1"], ["hsa-mir-16-1", "miR-16"])
+    )
+    pd.testing.assert_frame_equal(both.counts[: len(alone.counts)], alone.counts)
+    pd.testing.assert_frame_equal(both.candidates[: len(alone.candidates)], alone.candidates)
+
+
+@pytest.fixture
+def renamed():
+    names = {"hsa-mir-451a": "hsa-mir-451", "hsa-mir-365a": "hsa-mir-365-1", "hsa-mir-365b": "hsa-mir-365-2"}
+    entries = [Precursor(name, f"MI000000{i}") for i, name in enumerate(names)]
+    mirbase = MirBase(entries, {entry.accession: [names[entry.name]] for entry in entries})
+    labels = ["hsa-mir-451", "hsa-mir-451a", "hsa-mir-365-1", "hsa-mir-365-2", "hsa-mir-365b", "hsa-mir-9"]
+    return mirlink.Dataset(pd.DataFrame(np.eye(6), index=labels), mirbase=mirbase)
+
+
+@pytest.mark.parametrize(("group_loci", "folds"), [(False, [1, 1, 2, 3, 3, 4]), (True, [1, 1, 2, 2, 2, 3])])
+def test_a_new_mirna_is_hidden_under_its_former_name_too(renamed, group_loci, folds):
+    result = mirlink.evaluate(mirlink.Popularity(), renamed, mirlink.NewMirna(group_loci=group_loci))
+    assert result.pairs["fold"].tolist() == folds
+
+
+def test_a_pair_known_under_a_former_name_is_no_news(renamed):
+    model = mirlink.Popularity().fit(renamed)
+    assert "hsa-mir-451a" not in set(model.rank(disease=0)["mirna"])
+    table = model.rank(disease=0, include_implied=True).set_index("mirna")
+    assert table.at["hsa-mir-451a", "known_via"] == "hsa-mir-451"

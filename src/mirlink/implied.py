@@ -5,7 +5,7 @@ from scipy import sparse
 
 from mirlink._types import Bools, Ints
 from mirlink.dataset import Dataset
-from mirlink.loci import locus_groups
+from mirlink.label_groups import mirna_groups
 
 
 def covered_diseases(data: Dataset) -> sparse.csr_array:
@@ -23,10 +23,10 @@ def covered_diseases(data: Dataset) -> sparse.csr_array:
 
 
 def other_loci(data: Dataset) -> sparse.csr_array:
-    """miRNA × miRNA: row m marks the other loci of m."""
+    """miRNA × miRNA: row m marks the other loci of m, under their former names too."""
 
     def compute() -> sparse.csr_array:
-        groups = locus_groups(data.mirnas)
+        groups = mirna_groups(data, with_loci=True)
         members = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
         return _off_diagonal(members @ members.T)
 

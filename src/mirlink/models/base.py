@@ -36,7 +36,7 @@ class Model(BaseEstimator):
         data = as_dataset(data)
         with self._threads():
             scores = aligned_scores(self._score(data), data)
-        self._fitted_settings = {name: own for name, own in vars(self).items() if name == name.strip("_")}
+        self._fitted_settings = self._settings()
         self.data_ = data
         self.scores_ = pd.DataFrame(scores, index=data.mirnas, columns=data.diseases, copy=False)
         return self
@@ -63,9 +63,16 @@ class Model(BaseEstimator):
 
     def is_fitted_to(self, data: Dataset) -> bool:
         """Whether `scores_` are those of this very data set, and of the parameters as they are now."""
+        now = self._settings()
         return getattr(self, "data_", None) is data and all(
-            getattr(self, name, ...) is value for name, value in getattr(self, "_fitted_settings", {}).items()
+            now.get(name, ...) is value for name, value in getattr(self, "_fitted_settings", {}).items()
         )
+
+    def _settings(self) -> dict[str, Any]:
+        # Unlike get_params, this asks nothing of a subclass's constructor.
+        own = {name: value for name, value in vars(self).items() if name == name.strip("_")}
+        inner = {name: value.get_params() for name, value in own.items() if isinstance(value, BaseEstimator)}
+        return {f"{name}__{key}": value for name in inner for key, value in inner[name].items()} | own
 
     def _score(self, data: Dataset) -> Floats:
         raise NotImplementedError

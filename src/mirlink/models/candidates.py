@@ -26,8 +26,8 @@ def list_candidates(
 ) -> pd.DataFrame:
     """The unknown pairs among `rows` × `columns`, best first.
 
-    The labels on the side that was `asked` about stand for one name. A partner known under any of them is
-    known, and each other partner is listed once, under the label that scores it best.
+    The labels on the side that was `asked` about stand for one name. A partner known or implied under any of
+    them is known or implied, and is listed once, under the label that scores it best.
     """
     if top is not None:
         check_number("top", top, 1, whole=True)
@@ -38,14 +38,15 @@ def list_candidates(
     listed = ~data.known[box]
     if np.isnan(own := scores[box])[listed].any():
         raise InputError("The model gave NaN scores, which cannot be ranked.")
+    implied = data.cached("implied_pairs", lambda: implied_pairs(data))[box]
     if asked is not None:
         axis = 0 if asked == "mirna" else 1
-        best = np.indices(own.shape, sparse=True)[axis] == own.argmax(axis=axis, keepdims=True)
+        eligible = np.where(implied == implied.any(axis=axis, keepdims=True), own, -np.inf)
+        best = np.indices(own.shape, sparse=True)[axis] == eligible.argmax(axis=axis, keepdims=True)
         listed = best & listed.all(axis=axis, keepdims=True)
     i, j = np.nonzero(listed)
     order = np.argsort(-own[i, j], kind="stable")
-    rows, columns = rows[i[order]], columns[j[order]]
-    implied = data.cached("implied_pairs", lambda: implied_pairs(data))[rows, columns]
+    rows, columns, implied = rows[i[order]], columns[j[order]], implied[i, j][order]
 
     shown = np.flatnonzero(~implied | bool(include_implied))[:top]
     reach = shown[-1] if len(shown) == top else len(rows)

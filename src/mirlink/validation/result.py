@@ -250,16 +250,18 @@ class Result:
         """Each figure's `estimate`, with the `low` and `high` end of its percentile bootstrap interval.
 
         What was held out as a whole is resampled as a whole: a pair with all its repeats, a disease or a
-        miRNA. `auc_per_disease` always resamples diseases.
+        miRNA. Where a fold hides several, each label counts as one. `auc_per_disease` resamples labels.
         """
         check_number("level", level, 0.5, 0.9999)
         check_number("resamples", resamples, 1, whole=True)
         check_number("random_state", random_state, 0, whole=True)
         rows, columns = self._tests["row"], self._tests["column"]
         labels = {"mirna": rows, "disease": columns, "pair": rows * len(self._labels[1]) + columns}
-        bootstrap = metrics.Bootstrap(
-            labels[self.provenance["folds"]["unit"]], level, resamples, random_state
-        )
+        settings = self.provenance["split"]["settings"]
+        # Where each fold hides one thing, the fold holds all of that thing's labels.
+        is_one_a_fold = "sample" in settings and settings.get("n_folds") is None
+        units = self._tests["fold"] if is_one_a_fold else labels[self.provenance["folds"]["unit"]]
+        bootstrap = metrics.Bootstrap(units, level, resamples, random_state)
         aucs = self._disease_aucs()
         aucs = aucs[~np.isnan(aucs)]
         bounds = {

@@ -6,8 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from mirlink._matrices import examples
 from mirlink._parameters import check_number
@@ -16,7 +14,7 @@ from mirlink._types import Ints
 from mirlink.dataset import Dataset
 from mirlink.errors import InputError
 from mirlink.fold import Fold
-from mirlink.loci import locus_groups, parse_mirna
+from mirlink.label_groups import disease_groups, mirna_groups
 from mirlink.validation.plan import Plan
 
 _log = logging.getLogger(__name__)
@@ -152,7 +150,7 @@ class NewDisease(_NewLabel):
     unit = "disease"
 
     def plan(self, data: Dataset) -> Plan:
-        return self._plan(data, _disease_units(data)[np.nonzero(data.known)[1]])
+        return self._plan(data, disease_groups(data)[np.nonzero(data.known)[1]])
 
     def in_words(self) -> str:
         return self._in_words("disease")
@@ -171,7 +169,7 @@ class NewMirna(_NewLabel):
     unit = "mirna"
 
     def plan(self, data: Dataset) -> Plan:
-        return self._plan(data, _mirna_units(data, self.group_loci)[np.nonzero(data.known)[0]])
+        return self._plan(data, mirna_groups(data, with_loci=self.group_loci)[np.nonzero(data.known)[0]])
 
     def in_words(self) -> str:
         return self._in_words("miRNA", _LOCI * self.group_loci)
@@ -281,25 +279,10 @@ def _first_reports(data: Dataset) -> pd.Series:
     return records["pmid"].groupby(positions).min()
 
 
-def _mirna_units(data: Dataset, group_loci: bool) -> Ints:
-    """A number per label, the same for the names of one miRNA."""
-    names = [(data.mirbase is not None and data.mirbase.current_name(name)) or name for name in data.mirnas]
-    return locus_groups(names) if group_loci else pd.Series(map(parse_mirna, names)).factorize()[0]
-
-
-def _disease_units(data: Dataset) -> Ints:
-    """A number per label, the same for the names of one disease."""
-    matches = data.match("disease", data.diseases).values()
-    same = np.array([(own, other) for own, others in enumerate(matches) for other in (own, *others)])
-    graph = sparse.coo_array((np.ones(len(same)), tuple(same.T)))
-    units: Ints = csgraph.connected_components(graph, directed=False)[1]
-    return units
-
-
 def _pair_units(data: Dataset, group_loci: bool) -> Ints:
     """A number from 0 per known pair, the same for pairs that must share a fold."""
     rows, columns = np.nonzero(data.known)
-    mirnas = _mirna_units(data, group_loci)[rows] if group_loci else rows
+    mirnas = mirna_groups(data, with_loci=True)[rows] if group_loci else rows
     return np.unique(mirnas * data.shape[1] + columns, return_inverse=True)[1]
 
 

@@ -1,5 +1,7 @@
 """Checks lists of candidates against evidence, beside what popularity and chance would get."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -11,10 +13,11 @@ from mirlink.validation.cases.notes import held_notes
 from mirlink.validation.cases.result import cuts
 
 
-def confirm(candidates: pd.DataFrame, cells: dict[str, pd.DataFrame], data: Dataset) -> pd.DataFrame:
+def confirm(listings: list[Listing], cells: dict[str, pd.DataFrame], data: Dataset) -> pd.DataFrame:
     """`pair`, `source` and `pmids`, newest first, for each candidate in each source that has it."""
-    rows, columns = positions(candidates, data)
-    pairs = pd.DataFrame({"row": rows, "column": columns, "pair": np.arange(len(rows))})
+    rows, columns = np.concatenate([positions(own.table, data) for own in listings], axis=1)
+    listing = np.repeat(np.arange(len(listings)), [len(own.table) for own in listings])
+    pairs = pd.DataFrame({"row": rows, "column": columns, "listing": listing, "pair": np.arange(len(rows))})
     found = []
     for source, own in cells.items():
         papers: dict[int, list[int]] = {}
@@ -27,11 +30,16 @@ def confirm(candidates: pd.DataFrame, cells: dict[str, pd.DataFrame], data: Data
 
 
 def count_confirmed(
-    listings: list[Listing], confirmed: Bools, data: Dataset, *, include_implied: bool
+    listings: list[Listing], cells: dict[str, pd.DataFrame], data: Dataset, *, include_implied: bool
 ) -> pd.DataFrame:
-    """Confirmed candidates at the head of each list. `data` has the labels of `confirmed`."""
+    """Confirmed candidates at the head of each list. `data` has the labels of `cells`."""
+    for_all = marked((own for own in cells.values() if "listing" not in own), data)
+    for_one = [own for own in cells.values() if "listing" in own]
     counts, popularity, fitted_to = [], Popularity(), None
-    for query, table, training, _ in listings:
+    for number, (query, table, training, _) in enumerate(listings):
+        confirmed = for_all
+        if for_one:
+            confirmed = for_all | marked((own[own["listing"] == number] for own in for_one), data)
         if (training, query.axis) != fitted_to:
             fitted_to = training, query.axis
             # The name that is asked for may be new to the training data.
@@ -43,6 +51,14 @@ def count_confirmed(
             chance = cut * popular.sum() / max(len(popular), 1)
             counts.append((query.title, cut, ours[:cut].sum(), popular[:cut].sum(), chance))
     return pd.DataFrame(counts, columns=["list", "top", "confirmed", "popularity", "chance"])
+
+
+def marked(cells: Iterable[pd.DataFrame], data: Dataset) -> Bools:
+    """The matrix that is true at each `row` and `column`."""
+    matrix = np.zeros(data.shape, dtype=bool)
+    for own in cells:
+        matrix[own["row"], own["column"]] = True
+    return matrix
 
 
 def positions(pairs: pd.DataFrame, data: Dataset) -> tuple[Ints, Ints]:

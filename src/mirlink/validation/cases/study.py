@@ -5,7 +5,6 @@ import logging
 import warnings
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mirlink._matrices import examples
@@ -16,7 +15,7 @@ from mirlink.dataset import Dataset, as_dataset
 from mirlink.errors import InputError, MirlinkWarning
 from mirlink.models.base import Model
 from mirlink.models.candidates import note_left_out
-from mirlink.validation.cases.confirmation import confirm, count_confirmed, positions
+from mirlink.validation.cases.confirmation import confirm, count_confirmed, marked, positions
 from mirlink.validation.cases.evidence import match_evidence, read_evidence
 from mirlink.validation.cases.listing import OutsideModel, rank_queries
 from mirlink.validation.cases.notes import log_in_brief
@@ -93,23 +92,20 @@ def case_study(
     if hide_known:
         cells["hidden pairs"] = _hidden_records(labelled, queries)
         sources["hidden pairs"] = "The known pairs that the model did not see."
-    confirmed = np.zeros(labelled.shape, dtype=bool)
-    for own in cells.values():
-        confirmed[own["row"], own["column"]] = True
     if cells:
-        _warn_of_gaps(queries, confirmed, labelled)
+        _warn_of_gaps(queries, marked(cells.values(), labelled), labelled)
 
     hiding = protocol if hide_known else None
     with limit_threads(n_jobs):
         listings = list(rank_queries(model, data, queries, hiding, options))
     log_in_brief(note for listing in listings for note in listing.notes)
-    counts = count_confirmed(listings if cells else [], confirmed, labelled, include_implied=include_implied)
+    counts = count_confirmed(listings if cells else [], cells, labelled, include_implied=include_implied)
 
     tables = [listing.table for listing in listings]
     candidates = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     candidates.attrs["implied_left_out"] = left_out = sum(t.attrs["implied_left_out"] for t in tables)
     note_left_out(left_out, logger)
-    confirmations = confirm(candidates, cells, labelled)
+    confirmations = confirm(listings, cells, labelled)
     if cells:
         named = confirmations.groupby("pair")["source"].agg("; ".join)
         candidates["evidence"] = named.reindex(candidates.index, fill_value="").astype(object)
@@ -120,13 +116,13 @@ def case_study(
 
 
 def _hidden_records(data: Dataset, queries: list[Query]) -> pd.DataFrame:
-    """Each query's hidden pairs, under its own labels whichever label they were recorded under."""
+    """Each query's hidden pairs, moved to its own labels. They confirm only its `listing`."""
     records, parts = data.records, []
     rows, columns = positions(records, data)
     cells = pd.DataFrame({"row": rows, "column": columns, "pmid": records["pmid"].array})
-    for query in queries:
+    for number, query in enumerate(queries):
         side = "row" if query.axis == "mirna" else "column"
-        hidden = cells[cells[side].isin(query.every_label(data))]
+        hidden = cells[cells[side].isin(query.every_label(data))].assign(listing=number)
         parts += [hidden.assign(**{side: own}) for own in data.labels(query.axis).get_indexer(query.labels)]
     return pd.concat(parts).drop_duplicates()
 

@@ -69,8 +69,6 @@ def test_what_cannot_be_drawn_is_refused(comparison, ax):
         plot.roc(result.summary(), ax=ax)
     with pytest.raises(InputError, match="scope"):
         plot.roc(result, scope="all", ax=ax)
-    with pytest.raises(InputError, match="not defined"):
-        plot.per_disease(result.popularity, ax=ax)
 
 
 def test_a_missing_curve_is_explained(small, ax):

@@ -13,9 +13,11 @@ from mirlink.validation.cases.notes import held_notes
 from mirlink.validation.cases.result import cuts
 
 
-def confirm(listings: list[Listing], cells: dict[str, pd.DataFrame], data: Dataset) -> pd.DataFrame:
+def confirm(
+    candidates: pd.DataFrame, listings: list[Listing], cells: dict[str, pd.DataFrame], data: Dataset
+) -> pd.DataFrame:
     """`pair`, `source` and `pmids`, newest first, for each candidate in each source that has it."""
-    rows, columns = np.concatenate([positions(own.table, data) for own in listings], axis=1)
+    rows, columns = positions(candidates, data)
     listing = np.repeat(np.arange(len(listings)), [len(own.table) for own in listings])
     pairs = pd.DataFrame({"row": rows, "column": columns, "listing": listing, "pair": np.arange(len(rows))})
     found = []

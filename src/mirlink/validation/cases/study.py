@@ -105,7 +105,7 @@ def case_study(
     candidates = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     candidates.attrs["implied_left_out"] = left_out = sum(t.attrs["implied_left_out"] for t in tables)
     note_left_out(left_out, logger)
-    confirmations = confirm(listings, cells, labelled)
+    confirmations = confirm(candidates, listings, cells, labelled)
     if cells:
         named = confirmations.groupby("pair")["source"].agg("; ".join)
         candidates["evidence"] = named.reindex(candidates.index, fill_value="").astype(object)

@@ -10,7 +10,7 @@ from mirlink._kernels.simd cimport aligned_rows, dispatched
 
 # Columns handled together: their running values fit in registers and their panel in the L2 cache.
 cdef enum:
-    PANEL = 64
+    PANEL = 32
     LINE = 8
 
 

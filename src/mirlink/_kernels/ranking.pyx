@@ -7,7 +7,7 @@ A tally holds two counts in one word: all rivals in its low half, and those not 
 import numpy as np
 
 from libc.math cimport isnan
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 from mirlink._kernels.simd cimport dispatched
 
@@ -26,18 +26,36 @@ cdef inline int64_t _weight(int64_t kind) noexcept nogil:
     return (kind & RIVAL) | ((kind & (kind >> 1)) << 32)
 
 
+cdef inline int64_t _widened(int64_t counts) noexcept nogil:
+    return (counts & 0xFFFF) | ((counts >> 16) << 32)
+
+
 cdef dispatched _scan(
     const double* scores, const uint8_t* kinds, Py_ssize_t n, double test, Tally* tally
 ) noexcept nogil:
-    cdef int64_t above = 0, tied = 0, below = 0, rivals = 0, weight
-    cdef Py_ssize_t i
+    # Widening the kinds in a loop of their own, to two 16-bit counts, leaves the main loop its registers.
+    cdef uint32_t weights[BLOCK]
+    cdef uint32_t kind, in_block
+    cdef int64_t above = 0, tied = 0, below = 0, rivals = 0, higher, equal, lower, weight
+    cdef Py_ssize_t block, first, width, i
     cdef double score
-    for i in range(n):
-        weight, score = _weight(kinds[i]), scores[i]
-        above += weight if score > test else 0
-        tied += weight if score == test else 0
-        below += weight if score < test else 0
-        rivals += weight
+    for block in range((n + BLOCK - 1) // BLOCK):
+        first = block * BLOCK
+        width = min(<Py_ssize_t>BLOCK, n - first)
+        in_block = higher = equal = lower = 0
+        for i in range(width):
+            kind = kinds[first + i]
+            weights[i] = (kind & RIVAL) | ((kind & (kind >> 1)) << 16)
+            in_block += weights[i]
+        for i in range(width):
+            weight, score = weights[i], scores[first + i]
+            higher += weight if score > test else 0
+            equal += weight if score == test else 0
+            lower += weight if score < test else 0
+        above += _widened(higher)
+        tied += _widened(equal)
+        below += _widened(lower)
+        rivals += _widened(in_block)
     tally[0] = Tally(above, tied, rivals, rivals - above - tied - below)
 
 

@@ -31,13 +31,16 @@ class View(NamedTuple):
 
 def derived_entries(views: Sequence[View], what: str) -> Bools:
     """Where the supplied similarity repeats a Gaussian one, at any bandwidth, or a functional one."""
-    copies = [_copied(view) for view in views]
+    tolerances = [_rounding(view.supplied) for view in views]
+    copies = list(map(_copied, views, tolerances))
     derived: Bools = np.logical_or.reduce(
         [_through(view.members, copied) for view, copied in zip(views, copies, strict=True)]
     )
-    for (supplied, gaussian, functional, members), copied in zip(views, copies, strict=True):
+    for (supplied, gaussian, functional, members), tolerance, copied in zip(
+        views, tolerances, copies, strict=True
+    ):
         is_open = _through(None if members is None else members.T, ~derived) & ~copied
-        remaining, tolerance = np.where(is_open, supplied, np.nan), _rounding(supplied)
+        remaining = np.where(is_open, supplied, np.nan)
         if _mirrors_equal_profiles(remaining, gaussian == 1):
             derived[:] = True
         elif any(_is_disguised(remaining, candidate, tolerance) for candidate in (gaussian, *functional)):
@@ -53,8 +56,8 @@ def _through(members: sparse.sparray | None, entries: Bools) -> Bools:
     return entries if members is None else members @ entries @ members.T > 0
 
 
-def _copied(view: View) -> Bools:
-    supplied, gaussian, tolerance = view.supplied, view.gaussian, _rounding(view.supplied)
+def _copied(view: View, tolerance: float) -> Bools:
+    supplied, gaussian = view.supplied, view.gaussian
     copied = np.zeros(supplied.shape, dtype=bool)
     for candidate in (gaussian, *view.functional, _at_fitted_bandwidth(supplied, gaussian, tolerance)):
         if _agrees_beyond_chance(np.where(copied, np.nan, supplied), candidate, tolerance):

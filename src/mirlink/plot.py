@@ -38,7 +38,7 @@ def per_disease(results: Any, *, ax: "Axes | None" = None) -> "Axes":
 def _with_curves(results: Any, scope: str) -> list[Result]:
     found = charts.results_of(results)
     for result in found:
-        if scope != "local" and not result.provenance["model"]["compares_across_diseases"]:
+        if scope != "local" and not result.compares_across_diseases:
             message = f"{result.name} is not drawn: its scores compare only within a disease (scope='local')."
             warnings.warn(message, MirlinkWarning, stacklevel=3)
     return found

@@ -91,7 +91,7 @@ def command(
         data = load_data()
         result = validation.run(mirlink.evaluate, built, data)
     _log.info(result.description)
-    if table in ("roc", "precision-recall") and not result.provenance["model"]["compares_across_diseases"]:
+    if table in ("roc", "precision-recall") and not result.compares_across_diseases:
         _log.warning(f"{result.name}'s scores do not compare across diseases: use --table local-roc.")
     # Files come first, since a closed pipe ends the command.
     if save:

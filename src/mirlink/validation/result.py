@@ -71,6 +71,11 @@ class Result:
         return str(self.provenance["model"]["name"])
 
     @property
+    def compares_across_diseases(self) -> bool:
+        """Whether the model's scores do. If not, only its local figures are defined."""
+        return bool(self.provenance["model"]["compares_across_diseases"])
+
+    @property
     def protocol(self) -> str:
         """Either "strict" or "published"."""
         return str(self.provenance["protocol"])
@@ -331,7 +336,7 @@ class Result:
 
     def _ranks(self, scope: str) -> metrics.Ranks:
         ranks = metrics.Ranks(*(self._tests[f"{count}_{scope}"] for count in metrics.Ranks._fields))
-        if scope == "local" or self.provenance["model"]["compares_across_diseases"]:
+        if scope == "local" or self.compares_across_diseases:
             return ranks
         return metrics.Ranks(*np.full((len(ranks), self.n_tests), np.nan))
 
